@@ -1,0 +1,47 @@
+"""Signaling games for Gymnasium and PettingZoo, with published baselines and exact scores.
+
+Importing the package registers its environments. Everything else loads on first use, so that making an
+environment does not wait for torch, pandas or Matplotlib.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from lewisgym import registry
+from lewisgym.registry import game
+
+if TYPE_CHECKING:
+    from lewisgym.envs.evaluation import evaluate
+    from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
+    from lewisgym.envs.wrappers import record_scores
+    from lewisgym.experiments.results import Results, load
+    from lewisgym.experiments.runner import run
+
+__version__ = "0.1.0"
+__all__ = ["Results", "SB3VecEnv", "ScoreCallback", "evaluate", "game", "load", "record_scores", "run"]
+
+_PARTS = ("baselines", "datasets", "envs", "experiments", "games", "metrics", "plots")
+_HOMES = {
+    "Results": "experiments.results",
+    "SB3VecEnv": "envs.sb3",
+    "ScoreCallback": "envs.sb3",
+    "evaluate": "envs.evaluation",
+    "load": "experiments.results",
+    "record_scores": "envs.wrappers",
+    "run": "experiments.runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PARTS:
+        return importlib.import_module(f"lewisgym.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"lewisgym.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'lewisgym' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PARTS]
+
+
+registry.register_environments()

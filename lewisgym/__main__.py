@@ -1,0 +1,3 @@
+from lewisgym.cli import main
+
+main()

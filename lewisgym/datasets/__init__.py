@@ -1,0 +1,16 @@
+"""Other people's data and users' files, read into arrays."""
+
+from lewisgym.datasets.chart import Chart, munsell_chart
+from lewisgym.datasets.order import from_chip_order, in_chart_order
+from lewisgym.datasets.wcs import Language, chip_numbers, least_informative_prior, load_wcs
+
+__all__ = [
+    "Chart",
+    "Language",
+    "chip_numbers",
+    "from_chip_order",
+    "in_chart_order",
+    "least_informative_prior",
+    "load_wcs",
+    "munsell_chart",
+]

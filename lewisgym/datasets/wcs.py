@@ -1,0 +1,146 @@
+"""The World Color Survey (Cook, Kay and Regier): 110 languages naming the 330 chips."""
+
+import functools
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.datasets.chart import N_CHIPS, munsell_chart
+
+ARCHIVE = "WCS-Data-20110316.zip"
+URL = f"https://linguistics.berkeley.edu/wcs/data/20041016/{ARCHIVE}"
+SHA256 = "6708e7edf8ee7fa65977b545bc8cb28b0918e8ab235d21527f140e4d95aae19a"
+NO_RESPONSE = ("*", "?")
+# Zaslavsky, Kemp, Regier and Tishby (2018) leave these languages out of their prior.
+OUTSIDE_PRIOR = frozenset({7, 19, 20, 25, 27, 31, 38, 48, 70, 78, 80, 88, 91, 92, 93})
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """How a group of speakers named the chips. Rows are in chart order."""
+
+    name: str
+    terms: tuple[str, ...]
+    """In alphabetical order, as the columns are."""
+    counts: np.ndarray
+    """(330, terms) responses."""
+
+    @property
+    def speaker(self) -> np.ndarray:
+        """(330, terms) q(w|c): the normalized counts, uniform for a chip with no response."""
+        counts = np.where(self.counts.any(1, keepdims=True), self.counts, 1.0)
+        return counts / counts.sum(1, keepdims=True)
+
+    @property
+    def unnamed(self) -> tuple[str, ...]:
+        """The cells of the chips with no response."""
+        return tuple(munsell_chart().cells[chip] for chip in np.flatnonzero(~self.counts.any(1)))
+
+    @classmethod
+    def from_responses(
+        cls, name: str, chips: np.ndarray, terms: np.ndarray, counts: np.ndarray | None = None
+    ) -> "Language":
+        """Count responses, each a chip's position in chart order and a term."""
+        names, columns = np.unique(terms, return_inverse=True)
+        table = np.bincount(chips * len(names) + columns, counts, N_CHIPS * len(names))
+        table.flags.writeable = False
+        return cls(name, tuple(names.tolist()), table.reshape(N_CHIPS, len(names)))
+
+
+def load_wcs() -> Mapping[int, Language]:
+    """The survey's languages by their numbers, 1 to 110.
+
+    The archive is downloaded on first need, into `$LEWISGYM_DATA/wcs` or the user's cache. Please cite it:
+    Richard Cook, Paul Kay and Terry Regier, WCS Data Archives.
+    """
+    return MappingProxyType(_languages(archive_path()))
+
+
+def chip_numbers() -> np.ndarray:
+    """(330,) the survey's number, 1 to 330, for each chip in chart order. Needs the archive."""
+    return _chip_numbers(archive_path()).copy()
+
+
+def least_informative_prior(speakers: Iterable[np.ndarray] | None = None) -> np.ndarray:
+    """The mean over `speakers` of the need under which each carries the most information.
+
+    With no argument, the prior of Zaslavsky et al. (2018) from the survey: (330,), in chart order.
+    """
+    if speakers is None:
+        return _survey_prior(archive_path()).copy()
+    tables = [checks.distributions("speaker", speaker, (None, None)) for speaker in speakers]
+    return np.mean([_capacity_achieving_need(table) for table in tables], axis=0)
+
+
+def archive_path() -> Path:
+    """Where the archive is, after downloading it if it is not there."""
+    import pooch
+
+    folder = Path(os.environ.get("LEWISGYM_DATA") or pooch.os_cache("lewisgym")).expanduser().absolute()
+    path = folder / "wcs" / ARCHIVE
+    if not path.is_file():
+        try:
+            pooch.retrieve(URL, f"sha256:{SHA256}", ARCHIVE, path.parent)
+        except (OSError, ValueError) as error:
+            cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
+            raise OSError(
+                f"could not download the World Color Survey ({cause}); "
+                f"get {ARCHIVE} from {URL} and put it in {path.parent}"
+            ) from error
+    return path
+
+
+def _lines(archive: Path, member: str) -> list[str]:
+    try:
+        with zipfile.ZipFile(archive) as files:
+            return files.read(f"{Path(ARCHIVE).stem}/{member}").decode("ascii").splitlines()
+    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        raise OSError(f"{archive} is damaged ({error}); delete it to download it again") from error
+
+
+@functools.cache
+def _chip_numbers(archive: Path) -> np.ndarray:
+    numbers = {fields[3]: int(fields[0]) for fields in map(str.split, _lines(archive, "chip.txt"))}
+    return np.array([numbers[cell] for cell in munsell_chart().cells])
+
+
+@functools.cache
+def _languages(archive: Path) -> dict[int, Language]:
+    fields = [("language", "i2"), ("speaker", "i2"), ("chip", "i2"), ("term", "U8")]
+    responses = np.loadtxt(_lines(archive, "term.txt"), dtype=fields, delimiter="\t", comments=None)
+    responses = responses[~np.isin(responses["term"], NO_RESPONSE)]
+    numbers = np.ascontiguousarray(responses["language"])
+    chips = np.argsort(_chip_numbers(archive))[responses["chip"] - 1]
+    languages = {}
+    for line in _lines(archive, "lang.txt"):
+        number, name = line.split("\t")[:2]
+        name = re.sub(r"\{\\x(\w\w)\}", lambda escape: bytes.fromhex(escape[1]).decode("mac_roman"), name)
+        own = np.flatnonzero(numbers == int(number))
+        languages[int(number)] = Language.from_responses(name.strip(), chips[own], responses["term"][own])
+    return languages
+
+
+@functools.cache
+def _survey_prior(archive: Path) -> np.ndarray:
+    languages = _languages(archive)
+    return least_informative_prior(languages[n].speaker for n in languages if n not in OUTSIDE_PRIOR)
+
+
+def _capacity_achieving_need(speaker: np.ndarray) -> np.ndarray:
+    """1,000 Blahut-Arimoto steps from uniform: p(c) ∝ p(c) exp KL(q(·|c) ‖ q(·))."""
+    speaker = speaker[:, speaker.any(0)]
+    negative_entropy = (speaker * np.log(np.where(speaker > 0, speaker, 1))).sum(1)
+    need = np.full(len(speaker), 1 / len(speaker))
+    for _ in range(1000):
+        # The floor keeps vanishing needs out of the slow subnormal range.
+        need = np.maximum(need * np.exp(negative_entropy - speaker @ np.log(need @ speaker)), 1e-200)
+        need /= need.sum()
+    return need

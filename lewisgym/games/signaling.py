@@ -1,0 +1,155 @@
+"""The rules that all two-player signaling games share."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, place, rows, softmax
+
+MAX_MEANINGS = 4096
+MAX_WORDS = 4096
+LOGIT_SCALE = 5.0
+"""On the continuous channel, the logits are this many times what an outside agent sends."""
+
+
+class Rounds(NamedTuple):
+    """What chance decides in a batch of rounds."""
+
+    target: Array
+    """(...) the meaning to convey."""
+    seen: Array | None = None
+    """(..., features) what the speaker perceives, where that is not the target's own features."""
+    noise: Array | None = None
+    """(..., words) the channel's noise, where there is any."""
+
+    def at(self, index: Any) -> "Rounds":
+        return Rounds(*(None if part is None else part[index] for part in self))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SignalingGame:
+    """A meaning is drawn from `need`; the speaker sees its `features` and sends one of `n_words` words;
+    the listener guesses a meaning; both get `payoff[target, guess]`.
+    """
+
+    need: Array
+    """(meanings,) how often each meaning is the target."""
+    payoff: Array
+    """(meanings, meanings) the reward, by target and guess."""
+    features: Array
+    """(meanings, features) what the speaker sees."""
+    n_words: int
+    meanings: Array | None = None
+    """(meanings, states of the world) m(u), for the information-bottleneck measures."""
+    perception_noise: float = 0.0
+    channel: str = "discrete"
+    channel_noise: float = 0.0
+    cumulative_need: Array = field(init=False)
+
+    measures: ClassVar[tuple[str, ...]] = ()
+    """Scores that this domain adds to those of every signaling game; see `metrics.scoring`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n_words", checks.whole("n_words", self.n_words, high=MAX_WORDS))
+        checks.one_of("channel", self.channel, ("discrete", "continuous"))
+        for name in ("perception_noise", "channel_noise"):
+            object.__setattr__(self, name, checks.real(name, getattr(self, name), high=1e6))
+        object.__setattr__(self, "cumulative_need", cumulative(self.need))
+        for table in self._tables().values():
+            table.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n_meanings} meanings, {self.n_words} words>"
+
+    @property
+    def n_meanings(self) -> int:
+        return len(self.need)
+
+    def on(self, device: str | None) -> Self:
+        """The same game with its tables on a torch device; None leaves them in NumPy."""
+        moved = copy.copy(self)
+        vars(moved).update({name: place(table, device) for name, table in self._tables().items()})
+        return moved
+
+    def _tables(self) -> dict[str, np.ndarray]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def draw(self, stream: Stream, *shape: int) -> Rounds:
+        """The one sampler of rounds. The stream and the game are on the same device."""
+        target = stream.choice(self.cumulative_need, *shape)
+        seen = noise = None
+        if self.perception_noise:
+            seen = rows(self.features, target)
+            seen += self.perception_noise * stream.normal(*seen.shape)
+        if self.channel_noise:
+            noise = self.channel_noise * stream.normal(*shape, self.n_words)
+        return Rounds(target, seen, noise)
+
+    def perceive(self, rounds: Rounds) -> Array:
+        """(..., features) what the speaker sees."""
+        return rows(self.features, rounds.target) if rounds.seen is None else rounds.seen
+
+    def recognize(self, rounds: Rounds) -> Array:
+        """(...) the meaning that is nearest to what the speaker sees."""
+        if rounds.seen is None:
+            return rounds.target
+        return squared_distances(rounds.seen, self.features).argmin(-1)
+
+    def transmit(self, rounds: Rounds, sent: Array) -> Array:
+        """What the listener gets for words (...), or for vectors (..., words) in [-1, 1].
+
+        The discrete channel adds its noise to the word's one-hot vector and delivers the largest entry's
+        index. The continuous one adds it to the logits and delivers their softmax.
+        """
+        if self.channel == "discrete" and rounds.noise is None:
+            return sent
+        if sent.ndim == rounds.target.ndim:
+            sent = one_hot(sent, self.n_words, self.features.dtype)
+        if self.channel == "discrete":
+            return (sent + rounds.noise).argmax(-1)
+        return softmax(LOGIT_SCALE * sent + (0 if rounds.noise is None else rounds.noise))
+
+    def confusion(self, n_words: int) -> np.ndarray:
+        """(words, words) the chance that a word arrives as each word: as the message's largest entry."""
+        if not self.channel_noise or n_words == 1:
+            return np.eye(n_words)
+        from scipy.special import ndtr
+
+        lead = (1 if self.channel == "discrete" else LOGIT_SCALE) / self.channel_noise
+        own_noise = np.linspace(-9, 9, 1801)
+        intact = softmax(-(own_noise**2) / 2) @ ndtr(own_noise + lead) ** (n_words - 1)
+        return np.where(np.eye(n_words, dtype=bool), intact, max(1 - intact, 0) / (n_words - 1))
+
+    def pay(self, rounds: Rounds, guess: Array) -> Array:
+        """(...) the reward of each round."""
+        return rows(self.payoff.reshape(-1), rounds.target * self.n_meanings + guess)
+
+    def payoffs(self, rounds: Rounds) -> Array:
+        """(..., meanings) the reward that each guess would get."""
+        return rows(self.payoff, rounds.target)
+
+    def align(self, name: str, table: Any) -> Any:
+        """A user's table with a row per meaning, in this game's order of meanings."""
+        return table
+
+    def label(self, meaning: int) -> str:
+        return str(meaning)
+
+    @property
+    def palette(self) -> np.ndarray:
+        """(meanings, 3) a color in [0, 1] for each meaning, for rendering."""
+        return spectrum(self.n_meanings)
+
+
+def spectrum(size: int) -> np.ndarray:
+    """(size, 3) colors evenly spaced in hue."""
+    return 0.55 + 0.35 * np.cos(2 * np.pi * (np.arange(size)[:, None] / size - np.arange(3) / 3))
+
+
+def squared_distances(points: Array, others: Array) -> Array:
+    """(..., n) from each of (..., d) points to each of (n, d) others."""
+    squares = (points**2).sum(-1)[..., None] - 2 * points @ others.T + (others**2).sum(-1)
+    return namespace(squares).clip(squares, 0, None)

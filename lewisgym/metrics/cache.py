@@ -1,0 +1,61 @@
+"""IB curves kept on disk, so that each is computed once per machine."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from lewisgym.games.signaling import SignalingGame
+from lewisgym.metrics import annealing, bottleneck
+from lewisgym.metrics.bottleneck import IBCurve, ib_curve
+
+
+@functools.lru_cache(maxsize=4)
+def curve_of(game: SignalingGame) -> IBCurve:
+    """The game's IB curve, from `$LEWISGYM_CACHE` or the user's cache if it was computed before.
+
+    A file appears whole or not at all, so processes that start together need no lock.
+    """
+    import pooch
+
+    folder = Path(os.environ.get("LEWISGYM_CACHE") or pooch.os_cache("lewisgym")).expanduser()
+    path = folder / f"ib-curve-{_key(game)}.npz"
+    with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return _read(path)
+    curve = ib_curve(game.need, game.meanings)
+    # A cache that cannot be written only costs time.
+    with contextlib.suppress(OSError):
+        _write(path, curve)
+    return curve
+
+
+def _key(game: SignalingGame) -> str:
+    """Changes with the game's tables, and with the solver."""
+    digest = hashlib.sha256(game.need.tobytes())
+    digest.update(np.asarray(game.meanings, dtype=float).tobytes())
+    for module in (annealing, bottleneck):
+        digest.update(Path(str(module.__file__)).read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def _read(path: Path) -> IBCurve:
+    with path.open("rb") as file, np.load(file) as stored:
+        encoders = np.split(stored["encoders"], np.cumsum(stored["words"])[:-1])
+        return IBCurve(*stored["points"], encoders=tuple(np.ascontiguousarray(e.T) for e in encoders))
+
+
+def _write(path: Path, curve: IBCurve) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        np.savez(
+            draft := Path(scratch, path.name),
+            points=[curve.beta, curve.complexity, curve.accuracy],
+            words=[encoder.shape[1] for encoder in curve.encoders],
+            encoders=np.concatenate([encoder.T for encoder in curve.encoders]),
+        )
+        draft.replace(path)

@@ -1,0 +1,54 @@
+"""Bringing the arguments of a measure to one library, device and precision."""
+
+from typing import Any
+
+import numpy as np
+from array_api_compat import is_torch_array
+
+from lewisgym.arrays import Array, namespace
+from lewisgym.datasets.chart import N_CHIPS
+from lewisgym.datasets.order import in_chart_order, is_labeled
+
+
+def by_chip(array: Any, name: str) -> Any:
+    """A pandas object with a row per chip, in chart order. Anything else stays as it is."""
+    return in_chart_order(array, name) if is_labeled(array) and len(array) == N_CHIPS else array
+
+
+def together(**arrays: Any) -> tuple[Any, ...]:
+    """The array namespace, then the arrays as floats: tensors like the first tensor, if there is one.
+
+    A `need` is (..., meanings) and every other array (..., meanings, any).
+    """
+    values = [by_chip(array, name) for name, array in arrays.items()]
+    tensors = [value for value in values if is_torch_array(value)]
+    if tensors:
+        import torch
+
+        dtype = torch.float64 if any(t.dtype == torch.float64 for t in tensors) else torch.float32
+        values = [value if is_torch_array(value) else torch.from_numpy(np.array(value)) for value in values]
+        values = [value.to(tensors[0].device, dtype) for value in values]
+    else:
+        values = [np.asarray(value, dtype=float) for value in values]
+
+    sizes = {}
+    for name, value in zip(arrays, values, strict=True):
+        axis = 1 if name == "need" else 2
+        if value.ndim < axis:
+            raise ValueError(f"{name} must have at least {axis} axes, not shape {tuple(value.shape)}")
+        sizes[name] = value.shape[-axis]
+    if len(set(sizes.values())) > 1:
+        found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+        raise ValueError(f"the arrays must have a row per meaning, but {found}")
+    return namespace(values[0]), *values
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """top / bottom, for a top that is 0 wherever the bottom is."""
+    return top / namespace(bottom).where(bottom > 0, bottom, 1)
+
+
+def log2(p: Array) -> Array:
+    """The logarithm, but 0 at 0, so that 0 log 0 is 0 and has a finite gradient."""
+    xp = namespace(p)
+    return xp.log2(xp.where(p > 0, p, 1))
