@@ -56,6 +56,8 @@ def similarity(squared_distance: Array) -> Array:
 class ColorGame(SignalingGame):
     """Meanings are chips in chart order, and features their CIELAB coordinates."""
 
+    measures = ("color maps",)
+
     def pay(self, rounds: Rounds, guess: Array) -> Array:
         if rounds.seen is None:
             return super().pay(rounds, guess)

@@ -1,0 +1,1 @@
+"""Gymnasium, vector and PettingZoo views of the games, evaluation wrappers, and the SB3 adapter."""

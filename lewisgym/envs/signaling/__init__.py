@@ -1,0 +1,1 @@
+"""The views of a two-player signaling game. One round is one episode."""
