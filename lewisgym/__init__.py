@@ -14,11 +14,22 @@ if TYPE_CHECKING:
     from lewisgym.envs.evaluation import evaluate
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
+    from lewisgym.experiments.field import score
     from lewisgym.experiments.results import Results, load
     from lewisgym.experiments.runner import run
 
 __version__ = "0.1.0"
-__all__ = ["Results", "SB3VecEnv", "ScoreCallback", "evaluate", "game", "load", "record_scores", "run"]
+__all__ = [
+    "Results",
+    "SB3VecEnv",
+    "ScoreCallback",
+    "evaluate",
+    "game",
+    "load",
+    "record_scores",
+    "run",
+    "score",
+]
 
 _PARTS = ("baselines", "datasets", "envs", "experiments", "games", "metrics", "plots")
 _HOMES = {
@@ -29,6 +40,7 @@ _HOMES = {
     "load": "experiments.results",
     "record_scores": "envs.wrappers",
     "run": "experiments.runner",
+    "score": "experiments.field",
 }
 
 

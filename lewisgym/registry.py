@@ -1,6 +1,8 @@
 """The one table of games and agents. Entry points are strings, so reading it imports none of them."""
 
+import inspect
 import pkgutil
+import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,9 +13,11 @@ import pettingzoo
 from lewisgym import checks
 
 NAMESPACE = "lewisgym"
+RECIPES: weakref.WeakKeyDictionary[Any, tuple[str, dict[str, Any]]] = weakref.WeakKeyDictionary()
+"""The id and the full arguments that each living game was built from."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     """What games with the same rules share: their environments, and how outside agents are seated."""
 
@@ -28,15 +32,17 @@ class GameEntry:
     build: str
     family: Family
     summary: str
-    pictures: tuple[str, ...] = ()
-    """Functions of `Results` that return a figure; each is saved under the function's name."""
+    pictures: str
+    """A tuple of functions of `Results` that return a figure or None; each is saved under the function's name."""
+    landmarks: str | None = None
+    """A function of a `Part` that returns known scores to show beside it, by title."""
 
 
 @dataclass(frozen=True)
 class AgentEntry:
     name: str
     """A name such as "sb3:<algorithm>" takes what follows the colon as the argument in brackets."""
-    family: Family
+    families: tuple[Family, ...]
     build: str
     summary: str
     fixed: Mapping[str, Any] = field(default_factory=dict)
@@ -53,28 +59,27 @@ SIGNALING = Family(
     outside="baselines.seated:SeatedPair",
 )
 
-_LEARNING = "experiments.pictures:learning_curves"
-_PLANE = "experiments.pictures:information_plane"
-
 GAMES = {
     "Lewis-v0": GameEntry(
         "games.lewis:lewis",
         SIGNALING,
         "The Lewis signaling game, on any domain",
-        (_LEARNING, _PLANE, "experiments.pictures:lexicons"),
+        "experiments.pictures.signaling:PICTURES",
     ),
     "Color-v0": GameEntry(
         "games.color:color",
         SIGNALING,
         "Naming the 330 chips of the World Color Survey",
-        (_LEARNING, _PLANE, "experiments.pictures:color_maps"),
+        "experiments.pictures.color:PICTURES",
+        "experiments.pictures.color:survey_means",
     ),
 }
 
 AGENTS = (
-    AgentEntry("reinforce", SIGNALING, "baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
-    AgentEntry("sb3:<algorithm>", SIGNALING, "baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
-    AgentEntry("random", SIGNALING, "baselines.seated:RandomPair", "Uniformly random play"),
+    AgentEntry("reinforce", (SIGNALING,), "baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
+    AgentEntry("iterated", (SIGNALING,), "baselines.iterated:Iterated", "Neural iterated learning"),
+    AgentEntry("sb3:<algorithm>", (SIGNALING,), "baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
+    AgentEntry("random", (SIGNALING,), "baselines.seated:RandomPair", "Uniformly random play"),
 )
 
 
@@ -90,7 +95,7 @@ def short_id(id: Any) -> str:
 
 
 def agents_of(family: Family) -> dict[str, AgentEntry]:
-    return {entry.name: entry for entry in AGENTS if entry.family is family}
+    return {entry.name: entry for entry in AGENTS if family in entry.families}
 
 
 def game(id: str, /, **arguments: Any) -> Any:
@@ -107,7 +112,11 @@ def as_game(game: Any, arguments: Mapping[str, Any], also: Iterable[str] = ()) -
     id = short_id(game)
     build = entry_point(GAMES[id].build)
     checks.keywords(id, build, arguments, also)
-    return build(**arguments)
+    game = build(**arguments)
+    given = inspect.signature(build).bind(**arguments)
+    given.apply_defaults()
+    RECIPES[game] = id, given.arguments
+    return game
 
 
 def register_environments() -> None:

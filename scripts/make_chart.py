@@ -9,9 +9,7 @@ import colour
 import numpy as np
 
 HUES = [
-    f"{step}{name}"
-    for name in ("R", "YR", "Y", "GY", "G", "BG", "B", "PB", "P", "RP")
-    for step in (2.5, 5, 7.5, 10)
+    f"{step}{name}" for name in ("R", "YR", "Y", "GY", "G", "BG", "B", "PB", "P", "RP") for step in (2.5, 5, 7.5, 10)
 ]
 VALUES = dict(zip("ABCDEFGHIJ", (9.5, 9, 8, 7, 6, 5, 4, 3, 2, 1.5), strict=True))
 # Half the chroma of columns 1 to 40, a digit each.

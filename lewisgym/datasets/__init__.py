@@ -2,6 +2,7 @@
 
 from lewisgym.datasets.chart import Chart, munsell_chart
 from lewisgym.datasets.order import from_chip_order, in_chart_order
+from lewisgym.datasets.responses import read_responses
 from lewisgym.datasets.wcs import Language, chip_numbers, least_informative_prior, load_wcs
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "least_informative_prior",
     "load_wcs",
     "munsell_chart",
+    "read_responses",
 ]

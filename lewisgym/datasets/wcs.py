@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -46,13 +46,17 @@ class Language:
 
     @classmethod
     def from_responses(
-        cls, name: str, chips: np.ndarray, terms: np.ndarray, counts: np.ndarray | None = None
+        cls,
+        name: str,
+        terms: Sequence[str],
+        chips: np.ndarray,
+        words: np.ndarray,
+        counts: np.ndarray | None = None,
     ) -> "Language":
-        """Count responses, each a chip's position in chart order and a term."""
-        names, columns = np.unique(terms, return_inverse=True)
-        table = np.bincount(chips * len(names) + columns, counts, N_CHIPS * len(names))
+        """Count responses, each a chip's place in chart order and a word's place in `terms`."""
+        table = np.bincount(chips * len(terms) + words, counts, N_CHIPS * len(terms))
         table.flags.writeable = False
-        return cls(name, tuple(names.tolist()), table.reshape(N_CHIPS, len(names)))
+        return cls(name, tuple(terms), table.reshape(N_CHIPS, len(terms)))
 
 
 def load_wcs() -> Mapping[int, Language]:
@@ -124,7 +128,8 @@ def _languages(archive: Path) -> dict[int, Language]:
         number, name = line.split("\t")[:2]
         name = re.sub(r"\{\\x(\w\w)\}", lambda escape: bytes.fromhex(escape[1]).decode("mac_roman"), name)
         own = np.flatnonzero(numbers == int(number))
-        languages[int(number)] = Language.from_responses(name.strip(), chips[own], responses["term"][own])
+        terms, words = np.unique(responses["term"][own], return_inverse=True)
+        languages[int(number)] = Language.from_responses(name.strip(), terms.tolist(), chips[own], words)
     return languages
 
 

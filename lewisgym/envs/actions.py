@@ -3,7 +3,6 @@
 import operator
 from typing import Any
 
-import numpy as np
 from array_api_compat import is_torch_array
 
 from lewisgym import checks

@@ -19,7 +19,7 @@ from lewisgym.envs.signaling.seats import Seat
 class SB3VecEnv(VecEnv):
     """Hands what `gym.make_vec` returns, wrapped or not, to any SB3 algorithm."""
 
-    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
+    def __init__(self, env: VectorEnv) -> None:
         if not isinstance(env, VectorEnv):
             raise TypeError(f"env must be a vector environment from gym.make_vec, not {checks.shown(env)}")
         if env.metadata.get("autoreset_mode") is not AutoresetMode.SAME_STEP:
@@ -109,7 +109,10 @@ class ScoreCallback(BaseCallback):
         self._game, self._pair = self.game, (self.model, self.model)
         if self.game is None:
             self._game, role, partner = (self.training_env.get_attr(name, 0)[0] for name in ("game", "role", "partner"))
-            self._pair = (partner if role == "listener" else self.model, partner if role == "speaker" else self.model)
+            self._pair = (
+                partner if role == "listener" else self.model,
+                partner if role == "speaker" else self.model,
+            )
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._due:

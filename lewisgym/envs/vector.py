@@ -17,7 +17,7 @@ MAX_ENTRIES = 2**28
 KEYWORDS = ("num_envs", "device", "autoreset_mode")
 
 
-class LockstepEnv(VectorEnv[Any, Any, Any], ABC):
+class LockstepEnv(VectorEnv, ABC):
     """Copies of a game whose episodes all have the same length, played as one array program.
 
     By default an episode's last step already returns the next episode's first observation, and the final

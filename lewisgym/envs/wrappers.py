@@ -1,9 +1,10 @@
 """Wrappers that score whatever agent plays through them, with no change to its training loop.
 
-An environment offers `tally(window)` and `last_round`; the wrappers feed the one with the other whenever
-an episode ends. They read the unwrapped environment, so other wrappers may change rewards and observations.
+An environment offers `tally(window)`, which watches it. That reads the unwrapped environment, so what a learner
+must not know stays out of the environment's own output, and other wrappers may change rewards and observations.
 """
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import gymnasium
@@ -20,18 +21,27 @@ PREFIX = "score_"
 
 
 class Tally(Protocol):
-    latest: dict[str, float]
+    @property
+    def latest(self) -> Mapping[str, Any]:
+        """The same keys at all times. A value is a float or, in a vector environment, may be one per copy.
 
-    def add(self, played: Any) -> None: ...
+        New values come in a new mapping.
+        """
 
-    def scores(self) -> dict[str, float]: ...
+    def begin(self) -> None:
+        """Called after each `reset`."""
+
+    def update(self) -> None:
+        """Called after each `step`."""
+
+    def scores(self) -> dict[str, Any]: ...
 
 
 def record_scores(env: Any, window: int | None = None) -> Any:
-    """Wrap a Gymnasium, vector, AEC or Parallel environment so that it scores the last `window` rounds.
+    """Wrap a Gymnasium, vector, AEC or Parallel environment so that it scores what is played in it.
 
-    `scores()` on the wrapper returns them, and is empty until the window has filled. Every `info` holds
-    them too, as "score_complexity" and so on, with NaN until then.
+    `scores()` on the wrapper returns the scores, and every `info` holds them as "score_complexity" and so on.
+    A signaling game's are those of the last `window` rounds: until then there are none, and `info` has NaN.
     """
     views = {
         gymnasium.Env: GymnasiumScores,
@@ -48,20 +58,22 @@ def record_scores(env: Any, window: int | None = None) -> Any:
 class Scoring:
     """What the four wrappers share."""
 
-    def _start(self, source: Any, window: int | None) -> None:
+    def _watch(self, source: Any, window: int | None) -> None:
+        if hasattr(source, "env_fns"):
+            raise TypeError("this vector environment is not native; pass wrappers=[record_scores] to gym.make_vec")
         if not hasattr(source, "tally"):
             raise TypeError(f"env must be one of lewisgym's environments, not {source}")
         self._tally: Tally = source.tally(window)
-        self._shown: dict[str, float] | None = None
+        self._shown: Mapping[str, Any] | None = None
 
-    def scores(self) -> dict[str, float]:
-        """The scores of the latest rounds; empty until there are enough."""
+    def scores(self) -> dict[str, Any]:
+        """The current scores; empty until there are enough rounds."""
         return self._tally.scores()
 
-    def _entries(self) -> dict[str, float]:
-        if self._shown is not self._tally.latest:
-            self._shown = self._tally.latest
-            self._prefixed = {PREFIX + name: value for name, value in self._shown.items()}
+    def _entries(self) -> dict[str, Any]:
+        if self._shown is not (latest := self._tally.latest):
+            self._shown = latest
+            self._prefixed = {PREFIX + name: value for name, value in latest.items()}
         return self._prefixed
 
 
@@ -69,43 +81,33 @@ class GymnasiumScores(Scoring, gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.
     def __init__(self, env: gymnasium.Env[Any, Any], window: int | None = None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, window=window)
         gymnasium.Wrapper.__init__(self, env)
-        self._source: Any = env.unwrapped
-        self._start(self._source, window)
+        self._watch(env.unwrapped, window)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
+        self._tally.begin()
         return observation, info | self._entries()
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if terminated:
-            self._tally.add(self._source.last_round)
+        self._tally.update()
         return observation, reward, terminated, truncated, info | self._entries()
 
 
 class VectorScores(Scoring, VectorWrapper):
-    """Pools the rounds of all copies: of a native vector environment, or of Gymnasium's sync or async one."""
-
-    def __init__(self, env: VectorEnv[Any, Any, Any], window: int | None = None) -> None:
+    def __init__(self, env: VectorEnv, window: int | None = None) -> None:
         VectorWrapper.__init__(self, env)
-        self._source: Any = env.unwrapped
-        self._native = not hasattr(self._source, "env_fns")
-        self._start(self._source if self._native else self._source.env_fns[0]().unwrapped, window)
-        self._ones = place(np.ones(self.num_envs), getattr(self._source, "device", None))
+        self._watch(env.unwrapped, window)
+        self._ones = place(np.ones(self.num_envs), getattr(env.unwrapped, "device", None))
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
+        self._tally.begin()
         return observations, self._with_scores(info)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        if self._native:
-            if terminated[0]:
-                self._tally.add(self._source.last_round)
-        elif terminated.any():
-            played = self._source.get_attr("last_round")
-            for copy in np.flatnonzero(terminated):
-                self._tally.add(played[copy])
+        self._tally.update()
         return observations, rewards, terminated, truncated, self._with_scores(info)
 
     def _with_scores(self, info: dict[str, Any]) -> dict[str, Any]:
@@ -116,25 +118,24 @@ class VectorScores(Scoring, VectorWrapper):
 
 
 class AECScores(Scoring, BaseWrapper):
+    """A step refreshes only the next agent's info, so that its cost does not grow with the population."""
+
     def __init__(self, env: AECEnv, window: int | None = None) -> None:
         BaseWrapper.__init__(self, env)
-        self._start(env.unwrapped, window)
+        self._watch(env.unwrapped, window)
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.env.reset(seed=seed, options=options)
-        self._counted = False
-        self._publish()
-
-    def step(self, action: Any) -> None:
-        self.env.step(action)
-        if not self._counted and any(self.env.terminations.values()):
-            self._counted = True
-            self._tally.add(self.env.unwrapped.last_round)
-            self._publish()
-
-    def _publish(self) -> None:
+        self._tally.begin()
         for info in self.env.infos.values():
             info.update(self._entries())
+
+    def step(self, action: Any) -> None:
+        env = self.env
+        env.step(action)
+        self._tally.update()
+        if env.agents:
+            env.infos[env.agent_selection] = env.infos[env.agent_selection] | self._entries()
 
     # Asking the environment directly spares the base wrapper's slow attribute forwarding.
     def last(self, observe: bool = True) -> Any:
@@ -147,16 +148,16 @@ class AECScores(Scoring, BaseWrapper):
 class ParallelScores(Scoring, BaseParallelWrapper):
     def __init__(self, env: ParallelEnv, window: int | None = None) -> None:
         BaseParallelWrapper.__init__(self, env)
-        self._start(env.unwrapped, window)
+        self._watch(env.unwrapped, window)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         observations, infos = self.env.reset(seed=seed, options=options)
+        self._tally.begin()
         return observations, self._with_scores(infos)
 
     def step(self, actions: Any) -> tuple[Any, ...]:
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
-        if any(terminations.values()):
-            self._tally.add(self.env.unwrapped.last_round)
+        self._tally.update()
         return observations, rewards, terminations, truncations, self._with_scores(infos)
 
     def _with_scores(self, infos: dict[str, Any]) -> dict[str, Any]:

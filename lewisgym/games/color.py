@@ -56,7 +56,7 @@ def similarity(squared_distance: Array) -> Array:
 class ColorGame(SignalingGame):
     """Meanings are chips in chart order, and features their CIELAB coordinates."""
 
-    measures = ("color maps",)
+    measures = ("metrics.scoring:color_map_scores",)
 
     def pay(self, rounds: Rounds, guess: Array) -> Array:
         if rounds.seen is None:

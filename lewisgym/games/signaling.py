@@ -50,7 +50,7 @@ class SignalingGame:
     cumulative_need: Array = field(init=False)
 
     measures: ClassVar[tuple[str, ...]] = ()
-    """Scores that this domain adds to those of every signaling game; see `metrics.scoring`."""
+    """Entry points of functions of the game and a batch of speakers, which give this domain's own scores."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n_words", checks.whole("n_words", self.n_words, high=MAX_WORDS))

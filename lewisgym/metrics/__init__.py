@@ -2,30 +2,49 @@
 
 from lewisgym.metrics.bottleneck import Efficiency, IBCurve, efficiency, epsilon, ib_curve
 from lewisgym.metrics.cache import curve_of
+from lewisgym.metrics.clustering import consensus_map, correlation_clustering, frontier_map
+from lewisgym.metrics.human import HUMAN_RANGE, UNLIKE_HUMANS, human_likeness, random_systems
 from lewisgym.metrics.information import (
     accuracy,
     bayesian_listener,
     complexity,
+    expected_kl,
     gnid,
     mode_map,
     reward,
     surprisal,
     terms,
 )
+from lewisgym.metrics.maps import adjusted_rand_index, convexity, kl_loss, merge_small_terms, well_formedness
+from lewisgym.metrics.scoring import score
 
 __all__ = [
+    "HUMAN_RANGE",
+    "UNLIKE_HUMANS",
     "Efficiency",
     "IBCurve",
     "accuracy",
+    "adjusted_rand_index",
     "bayesian_listener",
     "complexity",
+    "consensus_map",
+    "convexity",
+    "correlation_clustering",
     "curve_of",
     "efficiency",
     "epsilon",
+    "expected_kl",
+    "frontier_map",
     "gnid",
+    "human_likeness",
     "ib_curve",
+    "kl_loss",
+    "merge_small_terms",
     "mode_map",
+    "random_systems",
     "reward",
+    "score",
     "surprisal",
     "terms",
+    "well_formedness",
 ]

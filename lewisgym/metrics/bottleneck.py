@@ -10,7 +10,7 @@ from lewisgym import checks
 from lewisgym.arrays import Array, namespace, to_numpy
 from lewisgym.metrics.annealing import Bottleneck
 from lewisgym.metrics.information import accuracy, complexity, gnid
-from lewisgym.metrics.inputs import by_chip, together
+from lewisgym.metrics.inputs import by_chip, in_chunks, together
 
 MAX_CURVE_MEANINGS = 1500
 
@@ -76,6 +76,7 @@ def fit_beta(curve: IBCurve, complexity: Array, accuracy: Array) -> tuple[Array,
     return xp.clip(xp.min(gaps, axis=-1) / beta[index], 0, None), index
 
 
+@in_chunks(speaker=2)
 def efficiency(need: Array, speaker: Array, meanings: Array, curve: IBCurve) -> Efficiency:
     """Place (..., meanings, words) speakers beside `curve`, which was computed for this need and meanings."""
     xp, need, speaker, meanings = together(need=need, speaker=speaker, meanings=meanings)
@@ -91,6 +92,7 @@ def efficiency(need: Array, speaker: Array, meanings: Array, curve: IBCurve) -> 
     return Efficiency(cost, gain, epsilon, beta, distance.reshape(index.shape)[()])
 
 
+@in_chunks(speaker=2)
 def epsilon(need: Array, speaker: Array, meanings: Array, curve: IBCurve) -> Array:
     """The inefficiency of speakers. A silent speaker's is 0 too, so read it beside the complexity."""
     return fit_beta(curve, complexity(need, speaker), accuracy(need, speaker, meanings))[0]

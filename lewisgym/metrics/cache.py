@@ -46,7 +46,8 @@ def _key(game: SignalingGame) -> str:
 def _read(path: Path) -> IBCurve:
     with path.open("rb") as file, np.load(file) as stored:
         encoders = np.split(stored["encoders"], np.cumsum(stored["words"])[:-1])
-        return IBCurve(*stored["points"], encoders=tuple(np.ascontiguousarray(e.T) for e in encoders))
+        beta, complexity, accuracy = stored["points"]
+        return IBCurve(beta, complexity, accuracy, tuple(np.ascontiguousarray(e.T) for e in encoders))
 
 
 def _write(path: Path, curve: IBCurve) -> None:

@@ -1,6 +1,10 @@
 """Bringing the arguments of a measure to one library, device and precision."""
 
-from typing import Any
+import functools
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from array_api_compat import is_torch_array
@@ -8,6 +12,45 @@ from array_api_compat import is_torch_array
 from lewisgym.arrays import Array, namespace
 from lewisgym.datasets.chart import N_CHIPS
 from lewisgym.datasets.order import in_chart_order, is_labeled
+
+CHUNK_ENTRIES = 2**19
+"""Large batches are measured this many table entries at a time, which bounds memory and suits CPU caches."""
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def in_chunks(**axes: int) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Run a measure on pieces of a large batch. `axes` gives each batched argument's axes beside the batch."""
+
+    def decorate(measure: Callable[..., Any]) -> Callable[..., Any]:
+        names = list(inspect.signature(measure).parameters)
+
+        @functools.wraps(measure)
+        def chunked(*positional: Any, **given: Any) -> Any:
+            arguments = dict(zip(names, positional, strict=False)) | given
+            depth = {name: getattr(arguments.get(name), "ndim", 0) - own for name, own in axes.items()}
+            deepest = max(1, *depth.values())
+            batched = {n: arguments[n] for n in axes if depth[n] == deepest and len(arguments[n]) > 1}
+            lengths = {len(array) for array in batched.values()}
+            if len(lengths) != 1:
+                return measure(*positional, **given)
+            # A map stands for a table of some ten words.
+            entries = max(math.prod(array.shape[1:]) * 10 ** (2 - axes[n]) for n, array in batched.items())
+            size = max(1, CHUNK_ENTRIES // max(entries, 1))
+            if size >= (length := lengths.pop()):
+                return measure(*positional, **given)
+            pieces = [
+                measure(**arguments | {name: array[at : at + size] for name, array in batched.items()})
+                for at in range(0, length, size)
+            ]
+            if isinstance(pieces[0], tuple):
+                return type(pieces[0])(*map(namespace(pieces[0][0]).concat, zip(*pieces, strict=True)))
+            return namespace(pieces[0]).concat(pieces)
+
+        return chunked
+
+    return decorate
 
 
 def by_chip(array: Any, name: str) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lewisgym.arrays import Array, namespace, one_hot, to_numpy
-from lewisgym.metrics.inputs import by_chip, log2, ratio, together
+from lewisgym.metrics.inputs import by_chip, in_chunks, log2, ratio, together
 
 SMALLEST_TERM = 10
 FLAT = 0.01
@@ -18,6 +18,7 @@ def membership(words: Array) -> Array:
     return one_hot(index, len(labels), xp.bool)
 
 
+@in_chunks(words=1)
 def kl_loss(words: Array, similarity: Array) -> Array:
     """The mean surprisal of a listener who weighs each meaning by its similarity to the word's category."""
     _, member, similarity = together(words=membership(words), similarity=similarity)
@@ -26,6 +27,7 @@ def kl_loss(words: Array, similarity: Array) -> Array:
     return -log2((belief * member).sum(-1)).mean(-1)
 
 
+@in_chunks(words=1)
 def well_formedness(words: Array, similarity: Array) -> Array:
     """Over pairs of meanings, the similarity if they share a word, and 1 minus it if not."""
     xp, member, similarity = together(words=membership(words), similarity=similarity)
@@ -34,6 +36,7 @@ def well_formedness(words: Array, similarity: Array) -> Array:
     return (((1 - similarity) * pairs).sum() + (member * (gain_if_shared @ member)).sum((-2, -1))) / 2
 
 
+@in_chunks(words=1, other=1)
 def adjusted_rand_index(words: Array, other: Array) -> Array:
     """Agreement of two maps on which pairs share a word: 1 if they are the same, and 0 by chance."""
     xp, first, second = together(words=membership(words), other=membership(other))

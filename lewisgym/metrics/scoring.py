@@ -1,17 +1,15 @@
 """A game's scorecard: every measure that applies to it, for a batch of naming systems."""
 
-from collections.abc import Callable
-from typing import Any
+import math
 
 import numpy as np
 
+from lewisgym import checks, registry
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics import information, maps
 from lewisgym.metrics.bottleneck import efficiency
 from lewisgym.metrics.cache import curve_of
-
-CHUNK_ENTRIES = 2**19
-"""Systems are scored this many table entries at a time, which bounds memory and suits the CPU's caches."""
+from lewisgym.metrics.inputs import CHUNK_ENTRIES
 
 Scores = dict[str, np.ndarray]
 
@@ -19,9 +17,10 @@ Scores = dict[str, np.ndarray]
 def score(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | None = None) -> Scores:
     """Every score, (systems,) each, for (systems, meanings, words) speakers and listeners.
 
-    The speakers see the meanings without perception noise, and their words pass through the channel.
+    For color, rows are in chart order. The speakers see the meanings without perception noise, and their
+    words pass through the channel.
     """
-    size = max(1, CHUNK_ENTRIES // speakers[0].size)
+    size = max(1, CHUNK_ENTRIES // math.prod(np.shape(speakers[0])))
     chunks = [
         _score_chunk(game, speakers[at : at + size], None if listeners is None else listeners[at : at + size])
         for at in range(0, len(speakers), size)
@@ -30,7 +29,7 @@ def score(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | Non
 
 
 def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | None) -> Scores:
-    speakers = speakers / speakers.sum(-1, keepdims=True, dtype=float)
+    speakers = checks.distributions("speakers", speakers, (None, game.n_meanings, None))
     heard = speakers @ game.confusion(speakers.shape[-1]) if game.channel_noise else speakers
     scores = {
         "reward": information.reward(game.need, heard, game.payoff, listeners),
@@ -42,11 +41,11 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
         fit = efficiency(game.need, speakers, game.meanings, curve_of(game))
         scores |= {"accuracy": fit.accuracy, "epsilon": fit.epsilon, "gnid": fit.gnid}
     for group in game.measures:
-        scores |= DOMAIN_MEASURES[group](game, speakers)
+        scores |= registry.entry_point(group)(game, speakers)
     return scores
 
 
-def _color_map_scores(game: SignalingGame, speakers: np.ndarray) -> Scores:
+def color_map_scores(game: SignalingGame, speakers: np.ndarray) -> Scores:
     words = information.mode_map(speakers)
     merged = maps.merge_small_terms(words, game.features)
     return {
@@ -54,7 +53,3 @@ def _color_map_scores(game: SignalingGame, speakers: np.ndarray) -> Scores:
         "well_formedness": maps.well_formedness(merged, game.payoff),
         "convexity": maps.convexity(words, game.features),
     }
-
-
-DOMAIN_MEASURES: dict[str, Callable[[Any, np.ndarray], Scores]] = {"color maps": _color_map_scores}
-"""What a game may name in its `measures`."""

@@ -38,6 +38,7 @@ class Match:
         self.word: int | None = None
         self.guess: int | None = None
         self.reward = 0.0
+        self.rounds_finished = 0
         self._finished: tuple[Rounds, int, Any, float] | None = None
 
     def seed(self, rng: np.random.Generator) -> None:
@@ -95,6 +96,7 @@ class Match:
         else:
             reward = self.game.pay(self.round, np.array([action])).item()
         self.reward = reward
+        self.rounds_finished += 1
         self._finished = self._rounds, self._index, self.word, reward
         return reward
 

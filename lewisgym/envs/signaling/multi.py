@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from lewisgym import registry
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.match import NOT_STARTED, Match, Played
+from lewisgym.envs.signaling.match import NOT_STARTED, Match
 from lewisgym.envs.signaling.tally import SignalingTally
 from lewisgym.games.signaling import SignalingGame
 
@@ -63,12 +63,8 @@ class TwoSeats:
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
-    @property
-    def last_round(self) -> Played | None:
-        return self._match.last_round
-
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self.game, window, self._match.speaker.sends_vectors)
+        return SignalingTally(self._match, window, self._match.speaker.sends_vectors)
 
     def state(self) -> np.ndarray:
         return self._match.state()

@@ -89,10 +89,7 @@ def as_player(player: Any, role: type[Seat], game: SignalingGame, device: str | 
         return FunctionPlayer(seat, getattr(player, "probabilities", player))
     if seat.role == "listener":
         return TablePlayer(seat, listener_table(game, player).T)
-    table = speaker_table(game, player)
-    if table.shape[1] > game.n_words:
-        raise ValueError(f"the speaker has {table.shape[1]} words, so n_words cannot be {game.n_words}")
-    return TablePlayer(seat, np.pad(table, [(0, 0), (0, game.n_words - table.shape[1])]))
+    return TablePlayer(seat, with_words(speaker_table(game, player), game, "speaker"))
 
 
 def is_model(player: Any) -> bool:
@@ -127,13 +124,17 @@ def listener_table(game: SignalingGame, listener: Any) -> np.ndarray:
         table = game.align("listener", listener.T if transposed else listener)
     elif transposed:
         table = table.T
-    table = checks.table("listener", table, (game.n_meanings, None))
-    if table.shape[1] > game.n_words:
-        raise ValueError(f"the listener has {table.shape[1]} words, but there are only {game.n_words}")
+    table = with_words(checks.table("listener", table, (game.n_meanings, None)), game, "listener")
     checks.refuse("listener", table, table < 0, "not be negative")
-    table = np.pad(table, [(0, 0), (0, game.n_words - table.shape[1])])
     table[:, ~table.any(0)] = 1  # A word that the listener does not know leaves it guessing.
     return table / table.sum(0)
+
+
+def with_words(table: np.ndarray, game: SignalingGame, name: str) -> np.ndarray:
+    """A (meanings, words) table with a column for each of the game's words; added ones are unused."""
+    if table.shape[1] > game.n_words:
+        raise ValueError(f"{name} has {table.shape[1]} words, but n_words is only {game.n_words}")
+    return np.pad(table, [(0, 0), (0, game.n_words - table.shape[1])])
 
 
 def _act_on_each(agent: Any, observations: Array) -> list[Any]:

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from lewisgym import registry
 from lewisgym.envs.signaling import rendering, roles
-from lewisgym.envs.signaling.match import NOT_STARTED, Match, Played
+from lewisgym.envs.signaling.match import NOT_STARTED, Match
 from lewisgym.envs.signaling.tally import SignalingTally
 from lewisgym.games.signaling import SignalingGame
 
@@ -54,12 +54,8 @@ class SignalingEnv(gymnasium.Env[np.ndarray, Any]):
         self._idle = seat.idle
         self._seeded_by: np.random.Generator | None = None
 
-    @property
-    def last_round(self) -> Played | None:
-        return self._match.last_round
-
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self.game, window, self._match.speaker.sends_vectors)
+        return SignalingTally(self._match, window, self._match.speaker.sends_vectors)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,5 +1,7 @@
 """Keeping the latest rounds that an agent played, and scoring them."""
 
+from typing import Any
+
 import numpy as np
 
 from lewisgym import checks
@@ -20,7 +22,10 @@ LEAK_MARGIN = 0.1
 class SignalingTally:
     """Scores of the last `window` rounds. `latest` is refreshed four times a window, and NaN until then."""
 
-    def __init__(self, game: SignalingGame, window: int | None = None, vectors: bool = False) -> None:
+    def __init__(self, source: Any, window: int | None = None, vectors: bool = False) -> None:
+        """`source` has a `game`, counts its `rounds_finished`, and keeps the `last_round`."""
+        game: SignalingGame = source.game
+        self._source, self._noted = source, source.rounds_finished
         enough = ROUNDS_PER_CELL * game.n_meanings * game.n_words
         if window is None:
             window = max(enough, SMALLEST_DEFAULT)
@@ -32,8 +37,15 @@ class SignalingTally:
         self._ring = Played(np.zeros(self.window, int), np.zeros(self.window, int), np.zeros(self.window), seen)
         self._count, self._due = 0, self.window
 
-    def add(self, played: Played) -> None:
-        """Note one round, or a batch of rounds."""
+    def begin(self) -> None:
+        """The window spans episodes."""
+
+    def update(self) -> None:
+        if self._noted != self._source.rounds_finished:
+            self._noted = self._source.rounds_finished
+            self._add(self._source.last_round)
+
+    def _add(self, played: Played) -> None:
         if isinstance(played.reward, float):
             self._store(self._count % self.window, played)
             self._count += 1

@@ -44,9 +44,10 @@ class SignalingVectorEnv(vector.LockstepEnv):
         self._set_spaces(seat.observation_space, seat.action_space)
         self._idle = seat.idle
         self.last_round: Played | None = None
+        self.rounds_finished = 0
 
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self.game, window, self._speaker.sends_vectors)
+        return SignalingTally(self, window, self._speaker.sends_vectors)
 
     def _begin(self) -> Array:
         self._rounds = self._rules.draw(self._stream, self.num_envs)
@@ -72,6 +73,7 @@ class SignalingVectorEnv(vector.LockstepEnv):
         xp = namespace(rewards)
         # The copy keeps the record safe from callers that scale rewards in place.
         self.last_round = Played(self._rounds.target, self._words, xp.asarray(rewards, copy=True), self._rounds.seen)
+        self.rounds_finished += self.num_envs
         return xp.tile(self._idle, (self.num_envs, 1)), rewards, True, False
 
     def render(self) -> Any:

@@ -1,0 +1,89 @@
+"""A Stable-Baselines3 algorithm as a signaling agent: one policy without memory plays both roles."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import stable_baselines3
+from stable_baselines3.common.callbacks import BaseCallback
+
+from lewisgym import checks
+from lewisgym.baselines.neural import execution
+from lewisgym.baselines.systems import assessed, plane_position
+from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.envs.sb3 import SB3VecEnv
+from lewisgym.envs.signaling.players import as_player
+from lewisgym.envs.signaling.seats import SpeakerSeat
+from lewisgym.envs.signaling.vector import SignalingVectorEnv
+from lewisgym.games.signaling import SignalingGame
+
+# SB3's own defaults are made for long episodes in one copy.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "PPO": {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "learning_rate": 3e-3, "ent_coef": 0.01},
+    "A2C": {"n_steps": 4, "learning_rate": 3e-3, "ent_coef": 0.01},
+    "DQN": {
+        "train_freq": 1,
+        "batch_size": 128,
+        "learning_rate": 1e-3,
+        "buffer_size": 20_000,
+        "target_update_interval": 1000,
+        "exploration_fraction": 0.5,
+    },
+}
+CONTINUOUS_ONLY = ("DDPG", "SAC", "TD3")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SB3Pair(Trainer):
+    algorithm: str
+    steps: int = 200_000
+    """Of the environment; a round takes two."""
+    n_envs: int = 32
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Every other argument, for the algorithm."""
+
+    block_sizes: ClassVar[dict[str, int]] = {"cpu": 1, "cuda": 1}
+
+    def __post_init__(self) -> None:
+        algorithm = self.algorithm.upper()
+        if algorithm in CONTINUOUS_ONLY:
+            raise ValueError(f"sb3:{algorithm} needs continuous actions; use one of {', '.join(DEFAULTS)}")
+        checks.one_of("SB3 algorithm", algorithm, DEFAULTS)
+        checks.whole("steps", self.steps)
+        checks.whole("n_envs", self.n_envs)
+        checks.keywords(algorithm, getattr(stable_baselines3, algorithm), self.options, ["steps", "n_envs"])
+        for name in self.options.keys() & {"policy", "env", "seed", "device"}:
+            raise TypeError(f"the run itself sets {algorithm}'s argument {name!r}")
+        object.__setattr__(self, "algorithm", algorithm)
+        object.__setattr__(self, "options", DEFAULTS[algorithm] | dict(self.options))
+
+    def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
+        env = SB3VecEnv(SignalingVectorEnv(game, self.n_envs))
+        with execution.one_thread():
+            model = getattr(stable_baselines3, self.algorithm)(
+                "MlpPolicy", env, seed=block.seeds.start, device=block.device, **self.options
+            )
+            curve = _LearningCurve(game, self.steps, block.report)
+            model.learn(self.steps, callback=curve)
+            return [assessed(game, model, model, as_columns(curve.points))]
+
+
+class _LearningCurve(BaseCallback):
+    def __init__(self, game: SignalingGame, steps: int, report: Callable[[float], object]) -> None:
+        super().__init__()
+        self._game, self._steps, self._report = game, steps, report
+        self._due = checkpoints(steps)
+        self._rewards: list[float] = []
+        self.points: list[dict[str, Any]] = []
+
+    def _on_step(self) -> bool:
+        if self.locals["dones"][0]:
+            self._rewards.append(self.locals["rewards"].mean())
+            if self._due and self.num_timesteps >= self._due[0]:
+                self._due = [step for step in self._due if step > self.num_timesteps]
+                position = plane_position(self._game, as_player(self.model, SpeakerSeat, self._game).table())
+                self.points.append({"step": self.num_timesteps, "reward": np.mean(self._rewards), **position})
+                self._rewards.clear()
+                self._report(min(self.num_timesteps / self._steps, 1))
+        return True

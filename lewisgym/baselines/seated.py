@@ -1,0 +1,81 @@
+"""Users' own agents in a signaling game: one instance speaks, and another listens."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.baselines.systems import assessed, plane_position
+from lewisgym.baselines.task import Agent, Task
+from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.envs.signaling.match import Match
+from lewisgym.envs.signaling.players import as_player
+from lewisgym.envs.signaling.seats import Seat, SpeakerSeat
+from lewisgym.games.signaling import SignalingGame
+
+
+@dataclass(frozen=True)
+class SignalingTask(Task):
+    role: str
+    """Either "speaker" or "listener"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeatedPair(Trainer):
+    agent: type[Agent]
+    rounds: int = 20_000
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Every other argument, for the agent's constructor."""
+
+    def __post_init__(self) -> None:
+        checks.whole("rounds", self.rounds)
+        checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"])
+
+    def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
+        # Three unrelated seeds, so that neither agent can replay the other's draws or the game's.
+        game_seed, *seeds = np.random.SeedSequence(block.seeds.start).generate_state(3).tolist()
+        match = Match(game, shared=False)
+        match.seed(np.random.default_rng(game_seed))
+        speaker, listener = map(self._seat, (match.speaker, match.listener), seeds)
+        followed = hasattr(speaker, "probabilities") and not match.speaker.sends_vectors
+        player = as_player(speaker, SpeakerSeat, game)
+
+        points, done = [], 0
+        for checkpoint in checkpoints(self.rounds):
+            reward = np.mean([play_round(match, speaker, listener) for _ in range(checkpoint - done)])
+            position = plane_position(game, player.table()) if followed else {}
+            points.append({"step": checkpoint, "reward": reward, **position})
+            done = checkpoint
+            block.report(done / self.rounds)
+        return [assessed(game, speaker, listener, as_columns(points))]
+
+    def _seat(self, seat: Seat, seed: int) -> Agent:
+        seat.action_space.seed(seed)
+        task = SignalingTask(seat.observation_space, seat.action_space, self.rounds, seat.role)
+        return self.agent(task, seed, **self.options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomPair(Trainer):
+    """Both choose uniformly at random. There is nothing to learn, so no rounds are played."""
+
+    block_sizes: ClassVar[dict[str, int]] = {"cpu": 1024}
+
+    def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
+        uniform = np.ones((game.n_meanings, game.n_words))
+        return [assessed(game, uniform, uniform, {})] * len(block.wanted)
+
+
+def play_round(match: Match, speaker: Agent, listener: Agent) -> float:
+    match.begin()
+    sight = match.speaker_observation()
+    word = speaker.act(sight)
+    match.speak(word)
+    message = match.listener_observation()
+    guess = listener.act(message)
+    reward = match.listen(guess)
+    speaker.learn(sight, word, reward, {})
+    listener.learn(message, guess, reward, {})
+    return reward

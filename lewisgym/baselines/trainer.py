@@ -1,0 +1,67 @@
+"""The contract between the runner and an agent, whatever the game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+CHECKPOINTS = 50
+"""The most points that a learning curve has."""
+
+
+class Unsuited(ValueError):
+    """The agent exists, and does not play this game."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """The unit of work. A trainer's results may depend on `seeds`, and never on which are `wanted`."""
+
+    seeds: range
+    wanted: tuple[int, ...]
+    device: str = "cpu"
+    report: Callable[[float], object] = float
+    """Takes the share of the block that is done. The default does nothing with it."""
+
+    @property
+    def slots(self) -> list[int]:
+        return [seed - self.seeds.start for seed in self.wanted]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one seed leaves behind."""
+
+    scores: Mapping[str, Any]
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """What was learned; each has the same shape for every seed."""
+    curve: Mapping[str, Any] = field(default_factory=dict)
+    """Columns of equal length; the first is time."""
+
+
+class Trainer(ABC):
+    """A dataclass of an agent's settings, which trains it."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Groups of settings that the argument `preset` names."""
+    block_sizes: ClassVar[Mapping[str, int]] = {"cpu": 1}
+    """Seeds per block, for each kind of device that the agent can use."""
+
+    def check(self, game: Any) -> None:  # noqa: B027
+        """Refuse, before any work starts, a game that the agent (`Unsuited`) or its settings do not suit."""
+
+    @abstractmethod
+    def train(self, game: Any, block: Block) -> list[Outcome]:
+        """An outcome for each wanted seed."""
+
+
+def checkpoints(steps: int) -> list[int]:
+    """Evenly spaced steps that end with the last."""
+    return sorted({-(-steps * point // CHECKPOINTS) for point in range(1, CHECKPOINTS + 1)} - {0})
+
+
+def as_columns(points: Sequence[Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    """A curve's points as its columns, with time as the last axis."""
+    return {name: np.stack([point[name] for point in points], axis=-1) for first in points[:1] for name in first}

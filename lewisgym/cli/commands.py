@@ -1,0 +1,105 @@
+"""The commands. Each imports what it needs, so that `--help` answers at once."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lewisgym import registry
+from lewisgym.cli import values
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A folder for the results. The same command resumes there.")
+]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to use; by default one per core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+AgentArguments = Annotated[
+    list[str] | None,
+    typer.Option("--agent", metavar="NAME=VALUE", help="An argument of the agent; repeat for more."),
+]
+
+
+@app.callback(invoke_without_command=True)
+def lewisgym(context: typer.Context) -> None:
+    """Signaling games, naming games and bandits, with baselines and exact scores."""
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+@app.command("list")
+def list_games() -> None:
+    """List the games and the agents that play them."""
+    from lewisgym.cli.display import show_table
+
+    games = [(id, entry.summary, ", ".join(registry.agents_of(entry.family))) for id, entry in registry.GAMES.items()]
+    show_table("Games", ["id", "game", "agents"], games, numeric=False)
+    agents = dict.fromkeys((entry.name, entry.summary) for entry in registry.AGENTS)
+    show_table("Agents", ["name", "agent"], [*agents, ("module:Class", "A class of your own")], numeric=False)
+
+
+@app.command()
+def run(
+    id: Annotated[str, typer.Argument(metavar="ID", help="A game, such as Color-v0.")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="AGENT", help="A baseline, sb3:PPO or module:Class; or several, with commas."),
+    ],
+    seeds: Annotated[str, typer.Option(metavar="N", help="N for the seeds 0 to N-1, or a list: 3,5 or [3].")] = "1",
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="An argument of the game; repeat for more.")
+    ] = None,
+    agent: AgentArguments = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B,C", help="Values to try for an argument; repeat for more."),
+    ] = None,
+    device: Annotated[str, typer.Option(metavar="NAME", help="cpu or cuda.")] = "cpu",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+) -> None:
+    """Train an agent on a game for many seeds, and score every run."""
+    from lewisgym.experiments import runner
+
+    results = runner.run(
+        id,
+        [part.strip() for part in name.split(",")] if "," in name else name,
+        seeds=values.value(seeds),
+        env_kwargs=values.arguments("--env", env),
+        agent_kwargs=values.arguments("--agent", agent),
+        sweep={key: values.values(text) for key, text in values.assignments("--sweep", sweep).items()},
+        device=device,
+        workers=_workers(workers, scheduler),
+        out=out,
+    )
+    _conclude(results, out)
+
+
+@app.command()
+def score(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A table with the columns chip and term, or the survey's term.txt."),
+    ],
+    need: Annotated[str, typer.Option(metavar="NAME", help="uniform, or wcs for the survey's prior.")] = "uniform",
+    out: Out = None,
+) -> None:
+    """Score color naming data from the field, a row per language."""
+    from lewisgym.experiments import field
+
+    _conclude(field.score(file, values.value(need), out), out)
+
+
+def _workers(count: int | None, scheduler: str | None) -> Any:
+    if count is not None and scheduler is not None:
+        raise ValueError("give --workers or --scheduler, not both; a cluster has its own workers")
+    return count if scheduler is None else scheduler
+
+
+def _conclude(results: Any, out: Path | None) -> None:
+    from lewisgym.cli.display import show_summary
+
+    show_summary(results)
+    print("Nothing was saved; --out DIR keeps the tables and pictures." if out is None else f"Saved in {out}")

@@ -1,0 +1,1 @@
+"""Running seeds, results on disk, benchmark suites and the report."""

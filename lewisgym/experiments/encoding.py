@@ -1,0 +1,69 @@
+"""Arguments as JSON and back. Nothing is ever pickled into a results folder."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from lewisgym import registry
+
+TAG = "$type"
+
+
+def encode(value: Any) -> Any:
+    if value is None or isinstance(value, bool | int | float | str):
+        return value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, pd.Series):
+        return {TAG: "Series", "index": encode(list(value.index)), "data": encode(value.tolist())}
+    if isinstance(value, pd.DataFrame):
+        return {TAG: "DataFrame", **encode(value.to_dict("split"))}
+    if isinstance(value, Mapping):
+        if all(isinstance(key, str) for key in value) and TAG not in value:
+            return {key: encode(item) for key, item in value.items()}
+        return {TAG: "dict", "items": encode(list(value.items()))}
+    if isinstance(value, list | tuple | range):
+        return [encode(item) for item in value]
+    if isinstance(value, type):
+        return {TAG: "object", "name": qualified_name(value)}
+    if hasattr(value, "tolist"):
+        return encode(value.tolist())
+    if recipe := recipe_of(value):
+        return {TAG: "game", "id": recipe[0], "arguments": encode(recipe[1])}
+    if hasattr(value, "__qualname__"):
+        return {TAG: "object", "name": qualified_name(value)}
+    return {TAG: "object", "name": qualified_name(type(value)), "digest": joblib.hash(value)}
+
+
+def decode(value: Any) -> Any:
+    """The arguments again. Other objects were stored by name only, and raise."""
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    parts = {key: decode(item) for key, item in value.items() if key != TAG}
+    match value.get(TAG):
+        case None:
+            return parts
+        case "Series":
+            return pd.Series(parts["data"], parts["index"])
+        case "DataFrame":
+            return pd.DataFrame(parts["data"], parts["index"], parts["columns"])
+        case "dict":
+            return {tuple(key) if isinstance(key, list) else key: item for key, item in parts["items"]}
+        case "game":
+            return registry.game(parts["id"], **parts["arguments"])
+    raise ValueError(f"an argument of type {parts['name']} was stored by name only, and cannot be rebuilt")
+
+
+def recipe_of(value: Any) -> tuple[str, dict[str, Any]] | None:
+    """The id and the arguments, if `value` is a game."""
+    return next((recipe for game, recipe in registry.RECIPES.items() if game is value), None)
+
+
+def qualified_name(definition: Any) -> str:
+    return f"{definition.__module__}:{definition.__qualname__}"

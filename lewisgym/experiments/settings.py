@@ -1,0 +1,150 @@
+"""What to run: each setting is a game, an agent and their arguments. A sweep makes several."""
+
+import dataclasses
+import inspect
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+
+import lewisgym
+from lewisgym import checks, registry
+from lewisgym.baselines.trainer import Block, Trainer
+from lewisgym.experiments.agents import AgentKind, code_digest, find_agent
+from lewisgym.experiments.encoding import encode, recipe_of
+
+MAX_SEEDS = 1_000_000
+MAX_SETTINGS = 10_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    game: Any
+    trainer: Trainer
+    seeds: tuple[int, ...]
+    record: dict[str, Any]
+    """All that decides a seed's result, as JSON. Two settings with equal records are the same."""
+    outside: type | None = None
+    """The user's class, if the agent is one."""
+
+    def blocks(self, finished: Iterable[int] = ()) -> list[Block]:
+        """The blocks that have a seed still to run. Each also wants its finished seeds, to be stored whole."""
+        size, finished = self.record["block_size"], set(finished)
+        return [
+            Block(range(index * size, (index + 1) * size), wanted, self.record["device"])
+            for index, group in itertools.groupby(sorted({*self.seeds, *finished}), lambda seed: seed // size)
+            if not finished.issuperset(wanted := tuple(group))
+        ]
+
+
+def seed_list(seeds: Any) -> tuple[int, ...]:
+    """n means 0 to n - 1; a list names them."""
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        return tuple(range(checks.whole("seeds", seeds, high=MAX_SEEDS)))
+    named = [checks.whole("each of seeds", seed, 0, 2**31 - 1) for seed in itertools.islice(seeds, MAX_SEEDS + 1)]
+    checks.whole("the number of seeds", len(named), high=MAX_SEEDS)
+    if len(set(named)) < len(named):
+        raise ValueError("seeds names a seed more than once")
+    return tuple(named)
+
+
+def make_setting(
+    game: Any,
+    kind: AgentKind,
+    agent_kwargs: Mapping[str, Any],
+    seeds: tuple[int, ...],
+    device: str = "cpu",
+    labels: Mapping[str, Any] | None = None,
+) -> Setting:
+    """Check that the agent suits the game and the device, and write down everything about them."""
+    trainer = kind.build(agent_kwargs)
+    device_kind = device.partition(":")[0]
+    if device_kind not in trainer.block_sizes:
+        raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")
+    trainer.check(game)
+    id, env_kwargs = registry.RECIPES[game]
+    settings = {field.name: getattr(trainer, field.name) for field in dataclasses.fields(kind.trainer) if field.repr}
+    settings |= settings.pop("options", {})
+    record = {
+        "id": id,
+        "agent": kind.name,
+        "labels": labels or {},
+        "env_kwargs": env_kwargs,
+        "agent_kwargs": settings,
+        "device": device,
+        "block_size": trainer.block_sizes[device_kind],
+        "lewisgym": lewisgym.__version__,
+        # Arguments may name files, whose contents count too.
+        "game_digest": joblib.hash(game),
+        "agent_digest": code_digest(kind.outside) if kind.outside else None,
+    }
+    return Setting(game, trainer, seeds, encode(record), kind.outside)
+
+
+def expand(
+    id: Any, agents: Any, seeds: Any, env_kwargs: Any, agent_kwargs: Any, sweep: Any, device: Any
+) -> list[Setting]:
+    """The settings of a call to `run`, all checked before any starts."""
+    env_kwargs, agent_kwargs = (
+        checks.mapping("env_kwargs", env_kwargs),
+        checks.mapping("agent_kwargs", agent_kwargs),
+    )
+    if recipe := recipe_of(id):
+        id, env_kwargs = recipe[0], recipe[1] | env_kwargs
+    id, seeds, device = registry.short_id(id), seed_list(seeds), checks.device(device)
+    several = isinstance(agents, list | tuple)
+    kinds = [find_agent(agent, id) for agent in (agents if several else [agents])]
+    if not kinds or len({kind.name for kind in kinds}) < len(kinds):
+        raise ValueError("agent must list at least one agent, and each name only once")
+    axes = {name: _axis(name, values) for name, values in checks.mapping("sweep", sweep).items()}
+    checks.whole(
+        "the number of settings in a sweep",
+        len(kinds) * math.prod(map(len, axes.values())),
+        high=MAX_SETTINGS,
+    )
+
+    settings, games = [], {}
+    for point in itertools.product(*(axis.items() for axis in axes.values())):
+        swept = {name: value for _, arguments in point for name, value in arguments.items()}
+        labels = dict(zip(axes, (label for label, _ in point), strict=True))
+        for kind in kinds:
+            for_env, for_agent = _divide(swept, id, kind)
+            key = repr(encode(for_env))
+            if key not in games:
+                games[key] = registry.game(id, **env_kwargs | for_env)
+            named = {"agent": kind.name} | labels if several else labels
+            settings.append(make_setting(games[key], kind, agent_kwargs | for_agent, seeds, device, named))
+    return settings
+
+
+def _axis(name: str, values: Any) -> dict[Any, dict[str, Any]]:
+    """Each label of a sweep's column, with the arguments that it stands for."""
+    if isinstance(values, Mapping) and values:
+        return {label: checks.mapping(f"sweep[{name!r}][{label!r}]", group) for label, group in values.items()}
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"sweep[{name!r}] must be a list of values, not {checks.shown(values)}")
+    values = [encode(value) for value in itertools.islice(values, MAX_SETTINGS + 1)]
+    if any(isinstance(value, list | dict) for value in values):
+        raise TypeError(f"sweep[{name!r}] holds tables, which need labels: {{label: {{{name!r}: table}}}}")
+    if not values or len(set(values)) < len(values):
+        raise ValueError(f"sweep[{name!r}] must list at least one value, and each only once")
+    return {value: {name: value} for value in values}
+
+
+def _divide(swept: dict[str, Any], id: str, kind: AgentKind) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Swept arguments into the game's and the agent's. "env." or "agent." before a name decides."""
+    of_game = inspect.signature(registry.entry_point(registry.GAMES[id].build)).parameters
+    divided: dict[str, dict[str, Any]] = {"env": {}, "agent": {}}
+    for name, value in swept.items():
+        owner, _, bare = name.rpartition(".")
+        if not owner:
+            if name in of_game and name in kind.keywords:
+                raise ValueError(f"both the game and the agent take {name!r}; sweep 'env.{name}' or 'agent.{name}'")
+            if name not in of_game and name not in kind.keywords and not kind.takes_options:
+                raise TypeError(checks.unknown("argument to sweep", name, [*of_game, *kind.keywords]))
+            owner = "env" if name in of_game else "agent"
+        divided[checks.one_of("owner of a swept argument", owner, divided)][bare] = value
+    return divided["env"], divided["agent"]

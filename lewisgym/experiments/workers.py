@@ -1,0 +1,181 @@
+"""Running blocks: in this process, on the local cores, or on a Dask cluster. All give the same results."""
+
+import concurrent.futures
+import contextlib
+import dataclasses
+import functools
+import importlib.util
+import os
+import random
+import signal
+import sys
+import sysconfig
+import threading
+import time
+import traceback
+from collections.abc import Callable, Generator, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import lewisgym
+from lewisgym import checks
+from lewisgym.baselines.trainer import Block, Outcome
+from lewisgym.experiments.settings import Setting
+
+MAX_WORKERS = 1024
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_ONE_BLOCK_AT_A_TIME = threading.Lock()
+
+
+class Job(NamedTuple):
+    part: int
+    """The setting's place in the experiment."""
+    setting: Setting
+    block: Block
+
+
+Finished = Generator[tuple[Job, list[Outcome] | Exception], None, None]
+
+
+def check_workers(workers: Any) -> None:
+    if workers is not None and not isinstance(workers, str) and not hasattr(workers, "get_executor"):
+        checks.whole("workers", workers, high=MAX_WORKERS)
+    if isinstance(workers, str) and ":" not in workers:
+        raise ValueError(f"workers must be a number, or a scheduler's address as HOST:PORT, not {workers!r}")
+
+
+def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], object]) -> Finished:
+    """Each job with its outcomes, or with what it raised, as it ends.
+
+    `workers` is a number of processes, None for all cores, or a Dask client or its scheduler's address.
+    """
+    if not jobs:
+        return
+    if isinstance(workers, str) or hasattr(workers, "get_executor"):
+        with _cluster(workers) as executor:
+            yield from _on(executor, jobs)
+        return
+    if workers is None:
+        workers = joblib.cpu_count() if jobs[0].block.device == "cpu" else 1
+    if min(workers, len(jobs)) > 1:
+        with _processes(min(workers, len(jobs))) as executor:
+            yield from _on(executor, jobs)
+        return
+    for job in jobs:
+        block = dataclasses.replace(job.block, report=functools.partial(report, job))
+        yield job, _train(job.setting.game, job.setting.trainer, block)
+
+
+def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:
+    parcels = {part: _parcel(setting) for part, setting in {job.part: job.setting for job in jobs}.items()}
+    futures = {executor.submit(_train_parcel, parcels[job.part], job.block): job for job in jobs}
+    try:
+        for future in concurrent.futures.as_completed(futures):
+            yield futures[future], cloudpickle.loads(future.result())
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _parcel(setting: Setting) -> bytes:
+    """A user's module travels whole unless it is installed, since a worker may not see the file."""
+    ancestors = setting.outside.__mro__ if setting.outside else ()
+    modules = {sys.modules[kind.__module__] for kind in ancestors if kind.__module__ in sys.modules}
+    with contextlib.ExitStack() as registered:
+        for module in modules:
+            if (file := getattr(module, "__file__", None)) and not _is_installed(file):
+                cloudpickle.register_pickle_by_value(module)
+                registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return cloudpickle.dumps((setting.game, setting.trainer))
+        except Exception as error:
+            raise TypeError(f"the agent cannot be sent to other processes ({error}); use workers=1") from error
+
+
+def _is_installed(file: str) -> bool:
+    homes = [*lewisgym.__path__, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
+    return any(Path(file).is_relative_to(home) for home in homes)
+
+
+def _train_parcel(parcel: bytes, block: Block) -> bytes:
+    game, trainer = cloudpickle.loads(parcel)
+    result = _train(game, trainer, block)
+    if not isinstance(result, Exception):
+        return cloudpickle.dumps(result)
+    try:
+        cloudpickle.loads(packed := cloudpickle.dumps(result))
+    except Exception:  # Many exception classes cannot be rebuilt from a pickle.
+        packed = cloudpickle.dumps(RuntimeError("".join(traceback.format_exception(result))))
+    return packed
+
+
+def _train(game: Any, trainer: Any, block: Block) -> list[Outcome] | Exception:
+    try:
+        with _isolated(block.seeds.start):
+            return trainer.train(game, block)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        # An error of lewisgym's own names its cause. Any other needs its traceback, which a pickle drops.
+        if not Path(frames[-1].filename).is_relative_to(lewisgym.__path__[0]):
+            error.add_note(f"Raised in seed {block.wanted[0]}:\n{''.join(frames.format()).rstrip()}")
+        return error
+
+
+@contextlib.contextmanager
+def _isolated(seed: int) -> Iterator[None]:
+    """One thread and seeded global generators, which agents may draw from; the caller's come back after."""
+    # These are the whole process's, so the threads of a Dask worker take turns.
+    with _ONE_BLOCK_AT_A_TIME, threadpool_limits(1), contextlib.ExitStack() as restore:
+        python_seed, numpy_seed, torch_seed = np.random.SeedSequence([seed, 1]).generate_state(3).tolist()
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(python_seed)
+        np.random.seed(numpy_seed)  # noqa: NPY002
+        if torch := sys.modules.get("torch"):
+            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            restore.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.default_generator.manual_seed(torch_seed)
+            torch.set_num_threads(1)
+        yield
+
+
+@contextlib.contextmanager
+def _processes(count: int) -> Iterator[concurrent.futures.Executor]:
+    """Loky's processes need no main guard, and work from notebooks. New ones never hold stale code."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    environment = dict.fromkeys(THREAD_VARIABLES, "1")
+    executor = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=environment)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _cluster(client: Any) -> Iterator[concurrent.futures.Executor]:
+    with contextlib.ExitStack() as own:
+        if isinstance(client, str):
+            if importlib.util.find_spec("distributed") is None:
+                raise ValueError("a scheduler needs Dask; install lewisgym with its 'cluster' extra")
+            from distributed import Client
+
+            client = own.enter_context(Client(client, timeout=10, set_as_default=False))
+        yield client.get_executor(pure=False)

@@ -1,0 +1,44 @@
+"""Correlation clustering: the frontier of well-formed maps, and the consensus of several maps."""
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import Array, to_numpy
+from lewisgym.metrics.inputs import by_chip
+from lewisgym.metrics.maps import membership
+
+RESTARTS = 200
+
+
+def correlation_clustering(weights: Array, n_terms: int, restarts: int = RESTARTS, seed: int = 0) -> np.ndarray:
+    """(meanings,) the map of `n_terms` terms with the largest sum of `weights` within its categories.
+
+    The best of local searches that move one meaning at a time, from random starts.
+    """
+    from lewisgym.metrics.local_search import best_partition
+
+    weights = checks.table("weights", weights, (len(weights), len(weights)))
+    n_terms = checks.whole("n_terms", n_terms, high=len(weights))
+    starts = np.tile(np.arange(len(weights)) % n_terms, (checks.whole("restarts", restarts, high=10**5), 1))
+    weights = (weights + weights.T) / 2
+    np.fill_diagonal(weights, 0)
+    return best_partition(weights, np.random.default_rng(seed).permuted(starts, axis=1), n_terms)
+
+
+def frontier_map(similarity: Array, n_terms: int, restarts: int = RESTARTS, seed: int = 0) -> np.ndarray:
+    """(meanings,) the most well-formed map found with `n_terms` terms."""
+    return correlation_clustering(checks.table("similarity", similarity) - 0.5, n_terms, restarts, seed)
+
+
+def consensus_map(maps: Array, n_terms: int | None = None, restarts: int = RESTARTS, seed: int = 0) -> np.ndarray:
+    """(meanings,) the map that agrees most with (maps, meanings) on which pairs share a word.
+
+    It has `n_terms` terms: by default the maps' median number.
+    """
+    members = [to_numpy(membership(by_chip(words, "maps"))).astype(np.float32) for words in maps]
+    if not members or members[0].ndim != 2:
+        raise ValueError("maps must be (maps, meanings), with at least one map")
+    if n_terms is None:
+        n_terms = int(np.median([member.shape[1] for member in members]))
+    stacked = np.concatenate(members, axis=1)
+    return correlation_clustering(2 * stacked @ stacked.T - len(members), n_terms, restarts, seed)

@@ -1,0 +1,54 @@
+"""What the figures share."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which color-blind readers can tell apart, and then some more.
+COLORS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#7B4F9D",
+    "#8C564B",
+    "#999933",
+    "#444444",
+)
+
+
+def color(index: int) -> str:
+    return COLORS[index % len(COLORS)]
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The given axes or else pyplot's current ones, without the box's top and right."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.gca()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 4.2)) -> tuple[Figure, np.ndarray]:
+    """A figure that pyplot does not track, and its (rows, columns) axes, each `size` inches."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def as_text(text: str | None) -> str | None:
+    """Users' text for a label, which Matplotlib would otherwise read as mathematics, or hide."""
+    if text is None:
+        return None
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    """A legend, unless it would be empty or too long to read."""
+    if 0 < len(ax.get_legend_handles_labels()[0]) <= len(COLORS) + 4:
+        ax.legend(**{"frameon": False, "fontsize": "small", **options})

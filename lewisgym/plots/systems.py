@@ -1,0 +1,85 @@
+"""Pictures of naming systems."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from lewisgym import checks
+from lewisgym.datasets.chart import N_CHIPS, N_COLUMNS, ROWS, lab_to_rgb, munsell_chart
+from lewisgym.datasets.order import in_chart_order
+from lewisgym.plots import style
+
+SOLID, FADED = 0.75, 0.3
+"""A level-set map shows a chip solid where its term has at least the first probability, faded from the second."""
+
+
+def lexicon(speaker: Any, ax: Axes | None = None) -> Axes:
+    """A (meanings, words) table of probabilities, from white for 0 to dark for 1."""
+    ax = style.axes(ax)
+    ax.imshow(
+        checks.table("speaker", speaker, (None, None)),
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+        interpolation="nearest",
+    )
+    ax.set(xlabel="word", ylabel="meaning")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    return ax
+
+
+def mode_map(speaker: Any, ax: Axes | None = None) -> Axes:
+    """The Munsell chart, with each chip in the mean color of its likeliest term.
+
+    `speaker` is (330, words), or a map of 330 words. A bare array is in chart order.
+    """
+    return _chart(_as_table(speaker), ax, solid=0, faded=0)
+
+
+def level_set_map(speaker: Any, ax: Axes | None = None) -> Axes:
+    """As `mode_map`, but faded where the term's probability is 0.3 to 0.75, and blank below that."""
+    return _chart(_as_table(speaker), ax, SOLID, FADED)
+
+
+def _as_table(speaker: Any) -> np.ndarray:
+    table = checks.table("speaker", in_chart_order(speaker, "speaker"))
+    if table.ndim == 1:
+        table = table[:, None] == np.unique(table)
+    return checks.distributions("speaker", table, (N_CHIPS, None))
+
+
+def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float) -> Axes:
+    ax, chart = style.axes(ax), munsell_chart()
+    words, certainty = speaker.argmax(1), speaker.max(1)
+    colors = lab_to_rgb(speaker[:, words].T @ chart.lab / speaker.sum(0)[words, None])
+    opacity = np.select([certainty >= solid, certainty >= faded], [1.0, 0.45], 0.0)
+    ax.imshow(chart.grid(np.column_stack([colors, opacity]), 0), interpolation="nearest")
+
+    # Borders keep apart terms whose mean colors are alike.
+    shown = np.pad(chart.grid(np.where(opacity > 0, words, -1), -1), 1, constant_values=-1)
+    across = [[(c - 1.5, r - 0.5), (c - 0.5, r - 0.5)] for r, c in np.argwhere(shown[1:] != shown[:-1])]
+    down = [[(c - 0.5, r - 1.5), (c - 0.5, r - 0.5)] for r, c in np.argwhere(shown[:, 1:] != shown[:, :-1])]
+    ax.add_collection(LineCollection(across + down, colors="0.25", linewidths=0.5, clip_on=False))
+    ax.set_xticks(range(0, N_COLUMNS, 10))
+    ax.set_yticks(range(len(ROWS)), ROWS)
+    ax.tick_params(length=0, labelsize=6)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def by_terms(scores: Any, measure: str, ax: Axes | None = None, label: str | None = None, **marks: Any) -> Axes:
+    """The mean and standard deviation of a measure at each number of `terms`."""
+    ax = style.axes(ax)
+    groups = pd.DataFrame(scores).groupby("terms")[measure]
+    mean = groups.mean()
+    marks = {"marker": "o", "markersize": 4, "linewidth": 1.2, **marks}
+    ax.errorbar(mean.index, mean, groups.std().fillna(0), label=style.as_text(label), **marks)
+    ax.set(xlabel="terms", ylabel=measure.replace("_", " "))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax

@@ -1,0 +1,27 @@
+"""The speed benchmarks. Each module has `rows()`, and `scripts/speed.py` prints them."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    work: str
+    seconds: float
+    """For one unit of the work."""
+    baseline: str
+    baseline_seconds: float
+    goal: float
+    """The least `baseline_seconds / seconds` that is wanted."""
+
+
+def seconds(work: Callable[[], object], units: float = 1, repeats: int = 3, warm_up: bool = True) -> float:
+    """The least CPU time of some calls to `work`, for each of the `units` that a call does."""
+    if warm_up:
+        work()
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times) / units

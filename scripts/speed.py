@@ -1,0 +1,46 @@
+"""Time lewisgym beside its peers on one core. Needs the `bench` extra.
+
+python scripts/speed.py [GROUP ...]
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+
+import benchmarks
+
+
+def duration(seconds: float) -> str:
+    unit, size = next((pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9))
+    return f"{seconds / size:.3g} {unit}"
+
+
+def main() -> None:
+    groups = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(groups)}; all by default")
+    chosen = parser.parse_args().groups or groups
+    if unknown := set(chosen) - set(groups):
+        parser.error(f"unknown group {unknown.pop()!r}")
+    # Before NumPy and torch load, since they read these once.
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+    print("| Work | lewisgym | Baseline | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |")
+    for group in chosen:
+        for row in importlib.import_module(f"benchmarks.{group}").rows():
+            ratio = row.baseline_seconds / row.seconds
+            goal = f"{row.goal:.3g}×" + ("" if ratio >= row.goal else ", missed")
+            cells = (
+                row.work,
+                duration(row.seconds),
+                row.baseline,
+                duration(row.baseline_seconds),
+                f"{ratio:,.1f}×",
+                goal,
+            )
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
