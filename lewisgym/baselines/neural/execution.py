@@ -10,7 +10,7 @@ import torch
 from lewisgym.arrays import Stream
 from lewisgym.baselines.trainer import Block
 
-BLOCK_SIZES = {"cpu": 32, "cuda": 128}
+BLOCK_SIZES = {"cpu": 16, "cuda": 128}
 MAX_BLOCK_ENTRIES = 2**21
 """Of one seed's largest tensors together; a block on the CPU then stays near a gigabyte."""
 WARM_UP_STEPS = 3

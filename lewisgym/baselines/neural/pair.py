@@ -86,6 +86,7 @@ class Pair:
         self.speaker = Network(stream, seeds, (game.features.shape[1], hidden, game.n_words), activation)
         self.listener = Network(stream, seeds, (game.n_words, hidden, game.n_meanings), activation, embedding)
         self.device = self.speaker.weights.device
+        self._noisy = bool(game.channel == "continuous" or game.channel_noise or game.perception_noise)
         self._every_word = with_bias(torch.eye(game.n_words, device=self.device))
         self._every_round = torch.arange(settings.batch_size, device=self.device)
 
@@ -114,12 +115,23 @@ class Pair:
             parts = (*rounds, with_bias(game.perceive(rounds)), *uniforms)
             yield from map(Chance, *([None] * count if part is None else part for part in parts))
 
-    def play(self, chance: Chance) -> Play:
-        speech = self.speaker.forward(chance.sight, chance.noise)
-        if self.game.channel == "continuous":
-            word, messages, row = None, with_bias(speech), self._every_round.expand(self.seeds, -1)
+    def frozen_speech(self) -> Tensor | None:
+        """(seeds, meanings, words) running sums that can stand in for a frozen speaker, where no noise matters."""
+        return None if self._noisy else self.speaker_table().cumsum(-1)
+
+    def play(self, chance: Chance, frozen: Tensor | None = None) -> Play:
+        speech = word = None
+        if frozen is None:
+            speech = self.speaker.forward(chance.sight, chance.noise)
+            if self.game.channel == "continuous":
+                messages, row = with_bias(speech), self._every_round.expand(self.seeds, -1)
+            else:
+                word = draw(speech, chance.for_word)
         else:
-            word = draw(speech, chance.for_word)
+            word = _search(
+                frozen.gather(1, chance.target.unsqueeze(-1).expand(-1, -1, frozen.shape[-1])), chance.for_word
+            )
+        if word is not None:
             messages, row = self._distinct(word.squeeze(-1))
         beliefs = self.listener.forward(messages)
         cell, guess = draw_from_rows(beliefs, row, chance.for_guess)
@@ -154,8 +166,7 @@ class Pair:
 
     def played_reward(self) -> np.ndarray | None:
         """(seeds,) the mean reward of many rounds, for a game whose reward the tables do not give."""
-        game = self.game
-        if game.channel == "discrete" and not game.channel_noise and not game.perception_noise:
+        if not self._noisy:
             return None
         steps = -(-NOISY_ROUNDS // self.settings.batch_size)
         return to_numpy(sum(self.play(chance).reward.mean(1).double() for chance in self.chances(steps)) / steps)
@@ -168,13 +179,14 @@ class Phase:
         self._pair, self._speaker_learns = pair, speaker_learns
         learners = [pair.speaker, pair.listener] if speaker_learns else [pair.listener]
         self._adam = Adam(learners, pair.settings.learning_rate)
+        self._frozen = None if speaker_learns else pair.frozen_speech()
         self._baseline = torch.zeros(pair.seeds, 1, device=pair.device)
         self._batches = torch.zeros((), device=pair.device)
         self._step = execution.replayed(self.step, pair.device)
 
     def step(self, *chance: Any) -> None:
         pair = self._pair
-        play = pair.play(Chance(*chance))
+        play = pair.play(Chance(*chance), self._frozen)
         advantage = play.reward if play.word is None else play.reward - self._baseline
         pair.set_gradients(play, advantage / pair.settings.batch_size, self._speaker_learns)
         self._adam.step()
@@ -190,7 +202,10 @@ class Phase:
 
 def draw(probabilities: Tensor, uniform: Tensor) -> Tensor:
     """(seeds, batch, 1) an index from each of (seeds, batch, n) distributions."""
-    sums = probabilities.cumsum(-1)
+    return _search(probabilities.cumsum(-1), uniform)
+
+
+def _search(sums: Tensor, uniform: Tensor) -> Tensor:
     return torch.searchsorted(sums, uniform, right=True).clamp_max_(sums.shape[-1] - 1)
 
 

@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lewisgym import metrics, plots
-from lewisgym.baselines.systems import plane_position
 from lewisgym.datasets import load_wcs
 from lewisgym.experiments.pictures.general import by_table, examples, learning_curves
 from lewisgym.experiments.results import Part, Results
+from lewisgym.games.signaling import SignalingGame
 from lewisgym.plots import style
 
 MOST_PATHS = 8
@@ -37,7 +37,9 @@ def _plane(results: Results, paths: bool) -> Figure | None:
             max(3, 1.1 * max(t.complexity.max() for t in tables)) if first.game.n_meanings > 8 else None,
         )
         if uses_survey(first):
-            plots.systems_on_plane(_survey_positions(first), ax, "110 human languages", color="0.55", s=12, zorder=2)
+            plots.systems_on_plane(
+                survey_positions(first.game), ax, "110 human languages", color="0.55", s=12, zorder=2
+            )
         for index, part in group:
             shown = part.table[:MOST_PATHS] if paths else part.table
             plots.systems_on_plane(shown, ax, part.title, color=style.color(index))
@@ -51,8 +53,11 @@ def uses_survey(part: Part) -> bool:
     return part.settings["env_kwargs"].get("need") == "wcs"
 
 
-def _survey_positions(part: Part) -> pd.DataFrame:
-    return pd.DataFrame([plane_position(part.game, language.speaker) for language in load_wcs().values()], dtype=float)
+def survey_positions(game: SignalingGame) -> pd.DataFrame:
+    """A row per language of the survey, with its place beside the IB curve."""
+    curve = metrics.curve_of(game)
+    fits = [metrics.efficiency(game.need, each.speaker, game.meanings, curve) for each in load_wcs().values()]
+    return pd.DataFrame(fits, dtype=float)
 
 
 def lexicons(results: Results) -> Figure:
