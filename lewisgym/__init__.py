@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from lewisgym.envs.evaluation import evaluate
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
+    from lewisgym.experiments.benchmark import bench
     from lewisgym.experiments.field import score
+    from lewisgym.experiments.reporting import report
     from lewisgym.experiments.results import Results, load
     from lewisgym.experiments.runner import run
 
@@ -23,10 +25,12 @@ __all__ = [
     "Results",
     "SB3VecEnv",
     "ScoreCallback",
+    "bench",
     "evaluate",
     "game",
     "load",
     "record_scores",
+    "report",
     "run",
     "score",
 ]
@@ -36,9 +40,11 @@ _HOMES = {
     "Results": "experiments.results",
     "SB3VecEnv": "envs.sb3",
     "ScoreCallback": "envs.sb3",
+    "bench": "experiments.benchmark",
     "evaluate": "envs.evaluation",
     "load": "experiments.results",
     "record_scores": "envs.wrappers",
+    "report": "experiments.reporting",
     "run": "experiments.runner",
     "score": "experiments.field",
 }

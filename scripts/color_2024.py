@@ -94,7 +94,8 @@ paper.claim(
 )
 paper.claim(
     "Many efficient systems are unlike any human language",
-    f"Of {len(scores):,} random systems, a share of {mean(unlike):.2f}; their mean epsilon is {mean(scores.epsilon[unlike])}",
+    f"Of {len(scores):,} random systems, a share of {mean(unlike):.2f}; "
+    f"their mean epsilon is {mean(scores.epsilon[unlike])}",
     unlike.mean() > 0.1 and scores.epsilon[unlike].mean() < human.epsilon.mean(),
 )
 before = after.start.map(dict(zip(groups, starts.likeness, strict=True)))

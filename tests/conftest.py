@@ -4,6 +4,7 @@ from pathlib import Path
 import hypothesis
 import pandas as pd
 import pytest
+import threadpoolctl
 
 import lewisgym
 from lewisgym.datasets import wcs
@@ -12,6 +13,7 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+threadpoolctl.threadpool_limits(1)
 os.environ["MPLBACKEND"] = "agg"
 
 

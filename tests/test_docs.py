@@ -1,9 +1,11 @@
 """Each page's Python examples run, in order, in one namespace.
 
 A block is left out when the line above it is `<!-- not run: the reason -->`. A page that needs the
-survey has `<!-- needs: survey -->` before the first block that does.
+survey has `<!-- needs: survey -->` before the first block that does. One marked `<!-- needs: ray -->` runs
+only where RLlib is installed.
 """
 
+import importlib.util
 import re
 import sys
 from pathlib import Path
@@ -26,6 +28,8 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
     for comment, code in BLOCK.findall(page.read_text()):
         if "needs: survey" in comment:
             request.getfixturevalue("survey")
+        if "needs: ray" in comment and not importlib.util.find_spec("ray"):
+            continue
         if "not run:" not in comment:
             exec(compile(code, str(page), "exec"), namespace)
             ran += 1

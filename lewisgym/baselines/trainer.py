@@ -52,6 +52,10 @@ class Trainer(ABC):
     def check(self, game: Any) -> None:  # noqa: B027
         """Refuse, before any work starts, a game that the agent (`Unsuited`) or its settings do not suit."""
 
+    def spending(self, rounds: int) -> dict[str, Any]:
+        """The arguments that hold the agent to a budget of rounds, in a game that has no horizon of its own."""
+        raise Unsuited("the agent cannot be held to a budget of rounds")
+
     @abstractmethod
     def train(self, game: Any, block: Block) -> list[Outcome]:
         """An outcome for each wanted seed."""

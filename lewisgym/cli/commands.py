@@ -92,6 +92,34 @@ def score(
     _conclude(field.score(file, values.value(need), out), out)
 
 
+@app.command()
+def bench(
+    name: Annotated[str, typer.Argument(metavar="AGENT", help="module:Class, sb3:PPO or a baseline.")],
+    suite: Annotated[str, typer.Option(metavar="NAME", help="signaling, naming, bandits or exploration.")],
+    quick: Annotated[bool, typer.Option("--quick", help="Smaller tasks and fewer seeds.")] = False,
+    agent: AgentArguments = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+) -> None:
+    """Score an agent on a suite of tasks, beside the baselines."""
+    from lewisgym.experiments import benchmark
+
+    arguments = values.arguments("--agent", agent)
+    _conclude(benchmark.bench(name, suite, quick, arguments, _workers(workers, scheduler), out), out)
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders of runs or benchmarks.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default report.html in the first DIR.")] = None,
+) -> None:
+    """Write one self-contained HTML page about results."""
+    from lewisgym.experiments import reporting
+
+    print(f"Wrote {reporting.report(*folders, out=out)}")
+
+
 def _workers(count: int | None, scheduler: str | None) -> Any:
     if count is not None and scheduler is not None:
         raise ValueError("give --workers or --scheduler, not both; a cluster has its own workers")
@@ -99,7 +127,7 @@ def _workers(count: int | None, scheduler: str | None) -> Any:
 
 
 def _conclude(results: Any, out: Path | None) -> None:
-    from lewisgym.cli.display import show_summary
+    from lewisgym.cli.display import show_scorecard, show_summary
 
-    show_summary(results)
+    (show_scorecard if results.is_benchmark else show_summary)(results)
     print("Nothing was saved; --out DIR keeps the tables and pictures." if out is None else f"Saved in {out}")

@@ -10,8 +10,6 @@ from rich.table import Table
 if TYPE_CHECKING:
     from lewisgym.experiments.results import Results
 
-MOST_FULL_SUMMARIES = 3
-
 
 def say(*things: Any) -> None:
     """Print, with users' text kept as text."""
@@ -31,16 +29,16 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]],
 
 
 def show_summary(results: "Results") -> None:
-    import pandas as pd
+    from lewisgym.experiments.summary import summaries
 
-    from lewisgym.experiments.summary import summarize
+    for title, table in summaries(results).items():
+        show_table(title, [table.index.name, *table.columns], table.itertuples())
 
-    if len(results.parts) > MOST_FULL_SUMMARIES:
-        medians = pd.DataFrame([summarize(part)["median"] for part in results.parts], [p.title for p in results.parts])
-        show_table("Medians", ["setting", *medians.columns], medians.fillna("").itertuples())
-        return
-    for part in results.parts:
-        summary = summarize(part)
-        unit = "seeds" if "seed" in part.table else "languages"
-        title = f"{part.settings['id']}, {part.title}; {unit}: {len(part.table)}"
-        show_table(title, ["score", *summary.columns], summary.itertuples())
+
+def show_scorecard(results: "Results") -> None:
+    from lewisgym.experiments.summary import benchmark_title, scorecard_cells
+
+    cells = scorecard_cells(results, interval="\n")
+    show_table(benchmark_title(results), ["agent", *cells.columns], cells.itertuples())
+    for row in results.scorecard.query("status != 'done'").itertuples():
+        say(f"{row.agent} on {row.task}: {row.status}. {row.reason}")

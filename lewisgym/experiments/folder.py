@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import filelock
 import numpy as np
@@ -16,6 +16,10 @@ from lewisgym.experiments import storage
 from lewisgym.experiments.files import DRAFT_SUFFIX, atomically, write_csv
 from lewisgym.experiments.results import Results
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DPI = 110
 LOCK = ".lock"
 log = logging.getLogger("lewisgym")
 
@@ -28,25 +32,33 @@ class Folder:
     def __init__(self, path: Path, records: Sequence[dict[str, Any]]) -> None:
         self.path, self._records = path, list(records)
         self._keys = [storage.fingerprint(record) for record in records]
-        self._manifest = self._own_manifest()
+        self._listed = False
+        self._notes: dict[str, Any] = {}
+        self._stored_seeds = self._check_ownership()
         for draft in [*path.glob(f".*{DRAFT_SUFFIX}"), *path.glob(f"{storage.BLOCKS}/.*{DRAFT_SUFFIX}")]:
             draft.unlink()
 
-    def _own_manifest(self) -> dict[str, Any] | None:
-        """The stored manifest, if there is one. Raises if the folder holds anything but this experiment."""
+    def _check_ownership(self) -> dict[str, list[int]]:
+        """Raise unless all finished work here is part of this experiment. Returns its seeds, by fingerprint."""
+        keys = {file.name.partition("-")[0] for file in (self.path / storage.BLOCKS).glob("*.npz")}
         try:
             manifest = storage.read_manifest(self.path)
         except (FileNotFoundError, storage.Damaged) as error:
-            keys = {file.name.partition("-")[0] for file in (self.path / storage.BLOCKS).glob("*.npz")}
             if keys and keys <= set(self._keys):
                 log.warning("%s; it is written anew, and the finished blocks are kept", error)
             elif any(not file.name.startswith(".") for file in self.path.iterdir()):
                 raise Taken(f"out: {self.path} holds other files; choose a new or empty folder") from None
-            return None
-        if [storage.fingerprint(record) for record in manifest["settings"]] != self._keys:
-            difference = _difference(manifest["settings"], self._records)
-            raise Taken(f"out: {self.path} holds another experiment ({difference}); choose another folder")
-        return manifest
+            return {}
+        stored = {storage.fingerprint(record): record for record in manifest["settings"]}
+        seeds = dict(zip(stored, manifest["seeds"], strict=True))
+        for key, record in stored.items():
+            if key not in self._keys and (key in keys or seeds[key]):
+                alike = next((each for each in self._records if each["labels"] == record["labels"]), None)
+                difference = _difference(record, alike) if alike else "its sweep differs"
+                raise Taken(f"out: {self.path} holds another experiment ({difference}); choose another folder")
+        self._notes = manifest["notes"]
+        storage.check_exports(self.path, manifest)
+        return seeds
 
     def finished(self, part: int) -> dict[int, Outcome]:
         """The outcomes of a setting that are already stored, by seed."""
@@ -60,12 +72,14 @@ class Folder:
 
     def stored_seeds(self, part: int) -> list[int]:
         """Those of the last command that ended; a new one never drops them."""
-        return self._manifest["seeds"][part] if self._manifest and self._manifest["seeds"] else []
+        return self._stored_seeds.get(self._keys[part], [])
 
     def save(self, part: int, block: Block, outcomes: Mapping[int, Outcome]) -> None:
-        # Not written sooner, so that a run which fails at once leaves the folder free for the next.
-        if self._manifest is None:
-            self._write_manifest(None, {})
+        # Not written sooner, so that a run which fails at once leaves the folder as it was.
+        if not self._listed:
+            seeds = [self.stored_seeds(each) for each in range(len(self._records))]
+            self._write_manifest(seeds, self._notes)
+            self._listed = True
         storage.write_block(
             storage.block_path(self.path, self._keys[part], block.seeds.start // len(block.seeds)), outcomes
         )
@@ -73,6 +87,8 @@ class Folder:
     def complete(self, seeds: list[list[int]], results: Results) -> None:
         """Write the exports. The manifest goes before the pictures, so a fault in those loses nothing."""
         write_csv(self.path / "metrics.csv", results.table)
+        if results.is_benchmark:
+            write_csv(self.path / "scorecard.csv", results.scorecard)
         if len(results.curves):
             write_csv(self.path / "curves.csv", results.curves)
         systems: dict[str, Any] = {
@@ -85,19 +101,15 @@ class Folder:
                 np.savez(file, **systems)
         self._write_manifest(seeds, results.notes)
 
-    def draw(self, results: Results) -> None:
-        for name, figure in results.figures().items():
+    def draw(self, figures: Mapping[str, "Figure"]) -> None:
+        for name, figure in figures.items():
             with atomically(self.path / f"{name}.png") as file:
-                figure.savefig(file, format="png", dpi=120)
+                figure.savefig(file, format="png", dpi=DPI)
 
-    def _write_manifest(self, seeds: list[list[int]] | None, notes: Mapping[str, Any]) -> None:
-        self._manifest = {
-            "versions": storage.versions(),
-            "notes": notes,
-            "settings": self._records,
-            "seeds": seeds,
-        }
-        storage.write_manifest(self.path, self._manifest)
+    def _write_manifest(self, seeds: list[list[int]], notes: Mapping[str, Any]) -> None:
+        sizes = {name: (self.path / name).stat().st_size for name in storage.EXPORTS if (self.path / name).exists()}
+        about = {"versions": storage.versions(), "notes": notes, "exports": sizes}
+        storage.write_manifest(self.path, {**about, "settings": self._records, "seeds": seeds})
 
 
 @contextlib.contextmanager
@@ -126,18 +138,13 @@ def claimed(out: Any, records: Sequence[dict[str, Any]]) -> Iterator[Folder]:
         lock.release()
 
 
-def _difference(stored: Any, wanted: Any, name: str = "the settings") -> str:
-    """The first thing that tells two experiments apart."""
-    if name == "the settings" and len(stored) == len(wanted):
-        return next(_difference(a, b, "a setting") for a, b in zip(stored, wanted, strict=True) if a != b)
+def _difference(stored: Any, wanted: Any, name: str = "") -> str:
+    """The first thing that tells two settings apart."""
     if isinstance(stored, dict) and isinstance(wanted, dict):
-        key = next(key for key in stored | wanted if key not in stored.keys() & wanted or stored[key] != wanted[key])
-        return _difference(stored.get(key), wanted.get(key), key)
-    plain = {
-        "the settings": "its sweep",
-        "agent_digest": "the agent's code",
-        "game_digest": "the game's data",
-    }
+        for key in stored | wanted:
+            if repr(stored.get(key)) != repr(wanted.get(key)):
+                return _difference(stored.get(key), wanted.get(key), key)
+    plain = {"agent_digest": "the agent's code", "game_digest": "the game's data", "responses": "the data"}
     if name in plain:
         return f"{plain[name]} differs"
     return f"its {name} is {checks.shown(stored)}, not {checks.shown(wanted)}"

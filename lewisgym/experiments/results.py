@@ -14,6 +14,7 @@ from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.experiments import storage
 from lewisgym.experiments.encoding import decode
+from lewisgym.experiments.scorecard import scorecard
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,6 +99,11 @@ class Results:
         return self._only_part("systems").systems
 
     @property
+    def id(self) -> str:
+        """Of the first part's game. Only a benchmark has several."""
+        return self.parts[0].settings["id"]
+
+    @property
     def game(self) -> Any:
         return self._only_part("game").game
 
@@ -113,14 +119,25 @@ class Results:
             if value not in (values := [part.labels[name] for part in parts]):
                 raise ValueError(checks.unknown(name, value, map(str, values)))
             parts = [part for part in parts if part.labels[name] == value]
-        return Results(parts, self.versions, self.notes)
+        return Results(parts, self.versions)
+
+    @property
+    def is_benchmark(self) -> bool:
+        return "suite" in self.notes
+
+    @functools.cached_property
+    def scorecard(self) -> pd.DataFrame:
+        """A benchmark's row for each agent and task, and for each agent overall: 0 is random, 1 the optimum."""
+        if not self.is_benchmark:
+            raise ValueError("only the results of a benchmark have a scorecard")
+        return scorecard({(part.labels["task"], part.labels["agent"]): part.table for part in self.parts}, self.notes)
 
     def figures(self) -> dict[str, "Figure"]:
-        """The game's pictures, by name."""
-        ids = {part.settings["id"] for part in self.parts}
-        if len(ids) > 1:
+        """The game's pictures by name, or a benchmark's scorecard."""
+        if not self.is_benchmark and any(part.settings["id"] != self.id for part in self.parts):
             raise ValueError("these results span several games; select one task for its pictures")
-        pictures = [draw for id in ids for draw in registry.entry_point(registry.GAMES[id].pictures)]
+        target = "experiments.pictures.scorecard:PICTURES" if self.is_benchmark else registry.GAMES[self.id].pictures
+        pictures = registry.entry_point(target)
         drawn = {draw.__name__: draw(self) for draw in pictures}
         return {name: figure for name, figure in drawn.items() if figure is not None}
 
@@ -144,8 +161,9 @@ def load(folder: str | os.PathLike[str]) -> Results:
     folder = Path(folder).expanduser()
     try:
         manifest = storage.read_manifest(folder)
-        if manifest["seeds"] is None:
+        if not any(manifest["seeds"]):
             raise ValueError(f"the experiment in {folder} is unfinished; the same command resumes it")
+        storage.check_exports(folder, manifest)
         stored = zip(manifest["settings"], manifest["seeds"], strict=True)
         parts = [_read_part(folder, record, seeds) for record, seeds in stored if seeds]
     except storage.Damaged as error:

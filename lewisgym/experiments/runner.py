@@ -55,7 +55,6 @@ def execute(
     progress: bool = True,
     notes: Mapping[str, Any] | None = None,
     on_failure: Callable[[Setting, Exception], object] | None = None,
-    pictures: bool = True,
 ) -> Results:
     """Run settings. With `on_failure`, one that raises is reported and left out, and the others go on."""
     check_workers(workers)
@@ -78,8 +77,7 @@ def execute(
         if folder:
             whole = results_of(kept)
             folder.complete([[] if part in failed else list(s.seeds) for part, s in enumerate(kept)], whole)
-            if pictures:
-                folder.draw(whole)
+            folder.draw(whole.figures())
         return results_of(settings)
 
 

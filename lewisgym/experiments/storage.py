@@ -7,6 +7,7 @@ import functools
 import hashlib
 import importlib.metadata
 import json
+import logging
 import platform
 import zipfile
 import zlib
@@ -23,6 +24,7 @@ from lewisgym.experiments.files import atomically
 FORMAT = 1
 MANIFEST = "experiment.json"
 BLOCKS = "blocks"
+EXPORTS = ("metrics.csv", "curves.csv", "systems.npz", "scorecard.csv")
 PACKAGES = ("lewisgym", "gymnasium", "pettingzoo", "stable-baselines3", "torch", "numpy", "scipy", "numba")
 
 
@@ -57,6 +59,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if version > FORMAT:
         raise ValueError(f"{folder} has format version {version}, and this lewisgym reads {FORMAT}; upgrade it")
     return manifest
+
+
+def check_exports(folder: Path, manifest: Mapping[str, Any]) -> None:
+    """Warn of a table that was cut short. The blocks still hold all of it."""
+    for name, size in manifest["exports"].items():
+        if (path := folder / name).exists() and path.stat().st_size < size:
+            logging.getLogger("lewisgym").warning("%s was cut short; the command that made it writes it anew", path)
 
 
 def block_path(folder: Path, key: str, index: int | str) -> Path:

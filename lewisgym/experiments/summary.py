@@ -1,10 +1,28 @@
 """Results in a few numbers, for the terminal and the report."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from lewisgym import registry
-from lewisgym.experiments.results import Part
+from lewisgym.experiments.results import Part, Results
+from lewisgym.experiments.scorecard import OVERALL
+
+MOST_FULL_SUMMARIES = 3
+
+
+def summaries(results: Results) -> dict[str, pd.DataFrame]:
+    """Tables of text by title: one for each of a few settings, or the medians of many."""
+    if len(results.parts) > MOST_FULL_SUMMARIES:
+        medians = pd.DataFrame([summarize(part)["median"] for part in results.parts], [p.title for p in results.parts])
+        return {f"{results.id}: medians": medians.fillna("").rename_axis("setting")}
+    return {_title(part): summarize(part).rename_axis("score") for part in results.parts}
+
+
+def _title(part: Part) -> str:
+    unit = "seed" if "seed" in part.table else "language"
+    return f"{part.settings['id']}, {part.title}: {len(part.table):,} {unit}{'s' * (len(part.table) != 1)}"
 
 
 def summarize(part: Part) -> pd.DataFrame:
@@ -41,3 +59,26 @@ def number(value: float) -> str:
         if abs(value) >= 1000 or value == round(value)
         else f"{value:z.{1 if abs(value) >= 100 else 3}f}"
     )
+
+
+def benchmark_title(results: Results) -> str:
+    notes = results.notes
+    size = ", quick size" if notes["quick"] else ""
+    return f"Suite {notes['suite']} v{notes['version']}{size}: 0 is random play, 1 the optimum; 95% intervals"
+
+
+def scorecard_cells(results: Results, interval: str = " ") -> pd.DataFrame:
+    """The scorecard as text, with a row per agent and a column per task. `interval` goes before each interval."""
+    card = results.scorecard
+    count = len(results.notes["tasks"])
+
+    def text(row: Any) -> str:
+        if row.status != "done":
+            return row.status
+        partial = f"{interval}{row.tasks} of {count} tasks" if row.task == OVERALL and row.tasks < count else ""
+        return f"{row.score:z.2f}{interval}[{row.low:z.2f}, {row.high:z.2f}]{partial}"
+
+    cells = card.assign(text=[text(row) for row in card.itertuples()]).pivot(
+        index="agent", columns="task", values="text"
+    )
+    return cells.reindex(index=card.agent.unique(), columns=[OVERALL, *results.notes["tasks"]]).fillna("")

@@ -68,7 +68,7 @@ def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], o
         return
     for job in jobs:
         block = dataclasses.replace(job.block, report=functools.partial(report, job))
-        yield job, _train(job.setting.game, job.setting.trainer, block)
+        yield job, _explained(job, _train(job.setting.game, job.setting.trainer, block))
 
 
 def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:
@@ -76,7 +76,7 @@ def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:
     futures = {executor.submit(_train_parcel, parcels[job.part], job.block): job for job in jobs}
     try:
         for future in concurrent.futures.as_completed(futures):
-            yield futures[future], cloudpickle.loads(future.result())
+            yield futures[future], _explained(futures[future], cloudpickle.loads(future.result()))
     finally:
         for future in futures:
             future.cancel()
@@ -84,17 +84,19 @@ def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:
 
 def _parcel(setting: Setting) -> bytes:
     """A user's module travels whole unless it is installed, since a worker may not see the file."""
-    ancestors = setting.outside.__mro__ if setting.outside else ()
-    modules = {sys.modules[kind.__module__] for kind in ancestors if kind.__module__ in sys.modules}
     with contextlib.ExitStack() as registered:
-        for module in modules:
-            if (file := getattr(module, "__file__", None)) and not _is_installed(file):
-                cloudpickle.register_pickle_by_value(module)
-                registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        for module in _own_modules(setting):
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
             return cloudpickle.dumps((setting.game, setting.trainer))
         except Exception as error:
             raise TypeError(f"the agent cannot be sent to other processes ({error}); use workers=1") from error
+
+
+def _own_modules(setting: Setting) -> set[Any]:
+    modules = {sys.modules.get(kind.__module__) for kind in (setting.outside.__mro__ if setting.outside else ())}
+    return {module for module in modules if (file := getattr(module, "__file__", None)) and not _is_installed(file)}
 
 
 def _is_installed(file: str) -> bool:
@@ -105,25 +107,43 @@ def _is_installed(file: str) -> bool:
 def _train_parcel(parcel: bytes, block: Block) -> bytes:
     game, trainer = cloudpickle.loads(parcel)
     result = _train(game, trainer, block)
-    if not isinstance(result, Exception):
+    if not isinstance(result, _Failure):
         return cloudpickle.dumps(result)
     try:
         cloudpickle.loads(packed := cloudpickle.dumps(result))
     except Exception:  # Many exception classes cannot be rebuilt from a pickle.
-        packed = cloudpickle.dumps(RuntimeError("".join(traceback.format_exception(result))))
+        packed = cloudpickle.dumps(result._replace(error=RuntimeError(repr(result.error))))
     return packed
 
 
-def _train(game: Any, trainer: Any, block: Block) -> list[Outcome] | Exception:
+class _Failure(NamedTuple):
+    """An error with its traceback's files, lines and functions, which a pickle would drop."""
+
+    error: Exception
+    frames: list[tuple[str, int, str]]
+
+
+def _train(game: Any, trainer: Any, block: Block) -> list[Outcome] | _Failure:
     try:
         with _isolated(block.seeds.start):
             return trainer.train(game, block)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        # An error of lewisgym's own names its cause. Any other needs its traceback, which a pickle drops.
-        if not Path(frames[-1].filename).is_relative_to(lewisgym.__path__[0]):
-            error.add_note(f"Raised in seed {block.wanted[0]}:\n{''.join(frames.format()).rstrip()}")
-        return error
+        return _Failure(error, [(frame.filename, frame.lineno or 0, frame.name) for frame in frames])
+
+
+def _explained(job: Job, result: list[Outcome] | _Failure) -> list[Outcome] | Exception:
+    """Lewisgym's own errors name their cause. Any other gets its traceback as a note."""
+    if not isinstance(result, _Failure):
+        return result
+    if Path(result.frames[-1][0]).is_relative_to(lewisgym.__path__[0]) and isinstance(result.error, ValueError | TypeError):
+        return result.error
+    # Code that traveled whole has lost its file's name.
+    files = [module.__file__ for module in _own_modules(job.setting)]
+    known = {"<dynamic-code>": files[0]} if len(files) == 1 else {}
+    frames = [traceback.FrameSummary(known.get(file, file), line, name) for file, line, name in result.frames]
+    result.error.add_note(f"Traceback of seed {job.block.wanted[0]}:\n{''.join(traceback.format_list(frames)).rstrip()}")
+    return result.error
 
 
 @contextlib.contextmanager

@@ -7,22 +7,33 @@ from lewisgym.arrays import Array, to_numpy
 from lewisgym.metrics.inputs import by_chip
 from lewisgym.metrics.maps import membership
 
-RESTARTS = 200
+RESTARTS = 1000
 
 
 def correlation_clustering(weights: Array, n_terms: int, restarts: int = RESTARTS, seed: int = 0) -> np.ndarray:
     """(meanings,) the map of `n_terms` terms with the largest sum of `weights` within its categories.
 
-    The best of local searches that move one meaning at a time, from random starts.
+    The best of local searches that move one meaning at a time. Such moves cannot shift a whole category, so
+    only half of the searches start at random; the rest start from the best map, with one category made anew.
     """
-    from lewisgym.metrics.local_search import best_partition
+    from lewisgym.metrics.local_search import improve
 
     weights = checks.table("weights", weights, (len(weights), len(weights)))
-    n_terms = checks.whole("n_terms", n_terms, high=len(weights))
-    starts = np.tile(np.arange(len(weights)) % n_terms, (checks.whole("restarts", restarts, high=10**5), 1))
+    n, n_terms = len(weights), checks.whole("n_terms", n_terms, high=len(weights))
     weights = (weights + weights.T) / 2
     np.fill_diagonal(weights, 0)
-    return best_partition(weights, np.random.default_rng(seed).permuted(starts, axis=1), n_terms)
+    rng = np.random.default_rng(seed)
+    best, best_value = np.arange(n) % n_terms, -np.inf
+    for search in range(checks.whole("restarts", restarts, high=10**6)):
+        words = rng.permutation(np.arange(n) % n_terms)
+        if 2 * search >= restarts:
+            renewed = np.where(best == words[0], words, best)
+            renewed[np.argsort(weights[rng.integers(n)])[-(n // n_terms) :]] = words[0]
+            if np.bincount(renewed, minlength=n_terms).all():
+                words = renewed
+        if (value := improve(weights, words, n_terms)) > best_value:
+            best, best_value = words, value
+    return best
 
 
 def frontier_map(similarity: Array, n_terms: int, restarts: int = RESTARTS, seed: int = 0) -> np.ndarray:

@@ -5,19 +5,16 @@ import numpy as np
 
 
 @numba.njit(cache=True)
-def best_partition(weights: np.ndarray, starts: np.ndarray, n_terms: int) -> np.ndarray:
-    """Improve each row of `starts` in place, and return the best. `weights` is symmetric, with diagonal 0."""
-    values = np.array([_improve(weights, words, n_terms) for words in starts])
-    return starts[values.argmax()].copy()
+def improve(weights: np.ndarray, words: np.ndarray, n_terms: int) -> float:
+    """Move meanings to the category that pulls them most, never emptying one, until none moves.
 
-
-@numba.njit(cache=True)
-def _improve(weights: np.ndarray, words: np.ndarray, n_terms: int) -> float:
-    """Move meanings to the category that pulls them most, never emptying one, until none moves."""
+    Returns twice the sum of weights within categories. `weights` is symmetric, with a diagonal of 0.
+    """
     pull = np.zeros((n_terms, len(words)))
-    sizes = np.bincount(words)
+    sizes = np.zeros(n_terms)
     for meaning, word in enumerate(words):
         _add(pull[word], weights[meaning], 1.0)
+        sizes[word] += 1
     moved = True
     while moved:
         moved = False

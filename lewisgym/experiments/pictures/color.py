@@ -67,7 +67,7 @@ def loss_by_terms(results: Results) -> Figure:
     ax = axes[0, 0]
     tables = [merged_scores(game, metrics.mode_map(part.systems["speaker"])) for part in results.parts]
     counts = np.arange(1, np.clip(max(table["terms"].max() for table in tables), 11, FRONTIER_TERMS) + 1)
-    frontier = np.stack([metrics.frontier_map(game.payoff, count, restarts=20) for count in counts])
+    frontier = np.stack([metrics.frontier_map(game.payoff, count, restarts=100) for count in counts])
     shuffled = np.random.default_rng(0).permuted(np.arange(game.n_meanings) % counts[:, None], axis=1)
     for label, maps, line in (("frontier", frontier, "-"), ("random maps", shuffled, ":")):
         ax.plot(counts, metrics.kl_loss(maps, game.payoff), line, color="black", linewidth=1.2, label=label)

@@ -1,0 +1,50 @@
+"""From a benchmark's runs to its scores: 0 for random play, 1 for the optimum."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lewisgym.experiments.statistics import bootstrap
+
+OVERALL = "overall"
+BEST = "best baseline"
+COLUMNS = ["agent", "task", "score", "low", "high", "tasks", "status", "reason"]
+
+
+def scorecard(tables: Mapping[tuple[str, str], pd.DataFrame], notes: Mapping[str, Any]) -> pd.DataFrame:
+    """`tables` has the runs of each task and agent, and `notes` says how to score them.
+
+    "best baseline" takes, on each task, the best of the baselines that know no more than any learner.
+    """
+    scores: dict[str, dict[str, np.ndarray]] = {notes["agent"]: {}, BEST: {}}
+    for (task, agent), table in tables.items():
+        rule = notes["tasks"][task]
+        chance = tables[task, "random"][rule["measure"]].mean()
+        own = (table[rule["measure"]].to_numpy(float) - chance) / (rule["optimum"] - chance)
+        scores.setdefault(agent, {})[task] = own
+        if agent in rule["rivals"] and (task not in scores[BEST] or own.mean() > scores[BEST][task].mean()):
+            scores[BEST][task] = own
+
+    rows = []
+    for agent, by_task in scores.items():
+        lapses = [lapse for lapse in notes["lapses"] if lapse["agent"] == agent]
+        # A failure counts as random play, or crashing on the hard tasks would raise the overall score.
+        failures = [np.zeros(1) for lapse in lapses if lapse["status"] == "failed"]
+        if by_task:
+            overall = bootstrap(*by_task.values(), *failures, statistic=interquartile_mean)
+            rows.append((agent, OVERALL, *overall, len(by_task) + len(failures), "done", ""))
+        rows += [(agent, task, *bootstrap(own), 1, "done", "") for task, own in by_task.items()]
+        rows += [(agent, each["task"], np.nan, np.nan, np.nan, 0, each["status"], each["reason"]) for each in lapses]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def interquartile_mean(*tasks: np.ndarray) -> np.ndarray:
+    """The mean of the middle half of all runs, where each task's (..., runs) weigh the same in all."""
+    values = np.concatenate(tasks, axis=-1)
+    weights = np.concatenate([np.full(task.shape[-1], 1 / task.shape[-1] / len(tasks)) for task in tasks])
+    order = values.argsort(-1)
+    ends = weights[order].cumsum(-1)
+    inside = np.clip(ends, 0.25, 0.75) - np.clip(ends - weights[order], 0.25, 0.75)
+    return 2 * (inside * np.take_along_axis(values, order, -1)).sum(-1)
