@@ -47,6 +47,8 @@ class AgentEntry:
     summary: str
     fixed: Mapping[str, Any] = field(default_factory=dict)
     """Arguments that the name stands for, where several names share one trainer."""
+    privileged: bool = False
+    """Whether it reads what a learner may not know. Benchmarks mark it, and never rank against it."""
 
 
 SIGNALING = Family(
@@ -57,6 +59,37 @@ SIGNALING = Family(
         "parallel": "envs.signaling.multi:SignalingParallelEnv",
     },
     outside="baselines.seated:SeatedPair",
+)
+REFERENCE = Family(
+    views={
+        "gymnasium": "envs.reference.views:ReferenceEnv",
+        "vector": "envs.reference.views:ReferenceVectorEnv",
+        "aec": "envs.reference.views:ReferenceAECEnv",
+        "parallel": "envs.reference.views:ReferenceParallelEnv",
+    },
+    outside="baselines.reference.seated:SeatedReferencePair",
+)
+NAMING = Family(
+    views={"aec": "envs.naming.views:NamingAECEnv", "parallel": "envs.naming.views:NamingParallelEnv"},
+    outside="baselines.naming.seated:SeatedPopulation",
+)
+MINIMAL_NAMING = Family(
+    views={"aec": "envs.naming.views:MinimalNamingAECEnv", "parallel": "envs.naming.views:MinimalNamingParallelEnv"},
+    outside="baselines.naming.seated:SeatedPopulation",
+)
+_ONE_SEAT = {"aec": "envs.one_seat:OneSeatAECEnv", "parallel": "envs.one_seat:OneSeatParallelEnv"}
+BANDIT = Family(
+    views={"gymnasium": "envs.bandits.single:BanditEnv", "vector": "envs.bandits.vector:BanditVectorEnv", **_ONE_SEAT},
+    outside="baselines.bandits.seated:SeatedBandit",
+)
+CLUSTERED = Family(BANDIT.views, BANDIT.outside)
+CONTEXTUAL = Family(BANDIT.views, BANDIT.outside)
+CONSTRAINED = Family(
+    views={"gymnasium": "envs.constrained:ConstrainedEnv", **_ONE_SEAT},
+    outside="baselines.constrained.seated:SeatedExplorer",
+)
+ORDERING = Family(
+    views={"gymnasium": "envs.ordering:OrderingEnv", **_ONE_SEAT}, outside="baselines.ordering.seated:SeatedRanker"
 )
 
 GAMES = {
@@ -73,6 +106,54 @@ GAMES = {
         "experiments.pictures.color:PICTURES",
         "experiments.pictures.color:survey_means",
     ),
+    "Numeral-v0": GameEntry(
+        "games.numerals:numerals", SIGNALING, "Naming the numbers from 1 up", "experiments.pictures.numerals:PICTURES"
+    ),
+    "Reference-v0": GameEntry(
+        "games.reference:reference",
+        REFERENCE,
+        "Pointing out a target in a context of meanings",
+        "experiments.pictures.reference:PICTURES",
+    ),
+    "Naming-v0": GameEntry(
+        "games.naming:naming",
+        NAMING,
+        "A population agrees on signals for meanings",
+        "experiments.pictures.naming:PICTURES",
+    ),
+    "MinimalNaming-v0": GameEntry(
+        "games.minimal_naming:minimal_naming",
+        MINIMAL_NAMING,
+        "A population agrees on one name",
+        "experiments.pictures.naming:PICTURES",
+    ),
+    "Bandit-v0": GameEntry(
+        "games.bandits:bandit", BANDIT, "A multi-armed bandit", "experiments.pictures.bandits:PICTURES"
+    ),
+    "ClusteredBandit-v0": GameEntry(
+        "games.clustered:clustered_bandit",
+        CLUSTERED,
+        "A bandit with a tree over its arms",
+        "experiments.pictures.bandits:PICTURES",
+    ),
+    "ContextualBandit-v0": GameEntry(
+        "games.contextual:contextual_bandit",
+        CONTEXTUAL,
+        "A linear bandit with clustered arms",
+        "experiments.pictures.bandits:PICTURES",
+    ),
+    "ConstrainedBandit-v0": GameEntry(
+        "games.constrained:constrained_bandit",
+        CONSTRAINED,
+        "Finding the best policy under linear constraints",
+        "experiments.pictures.constrained:PICTURES",
+    ),
+    "Ordering-v0": GameEntry(
+        "games.ordering:ordering",
+        ORDERING,
+        "Ordering items from noisy comparisons",
+        "experiments.pictures.ordering:PICTURES",
+    ),
 }
 
 AGENTS = (
@@ -80,6 +161,210 @@ AGENTS = (
     AgentEntry("iterated", (SIGNALING,), "baselines.iterated:Iterated", "Neural iterated learning"),
     AgentEntry("sb3:<algorithm>", (SIGNALING,), "baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
     AgentEntry("random", (SIGNALING,), "baselines.seated:RandomPair", "Uniformly random play"),
+    AgentEntry(
+        "dropout-thompson",
+        (SIGNALING,),
+        "baselines.dropout_thompson:DropoutThompson",
+        "Reward networks that explore by dropout",
+    ),
+    AgentEntry("roth-erev", (SIGNALING,), "baselines.roth_erev:RothErev", "Urn learning from rewards"),
+    AgentEntry("replicator", (SIGNALING,), "baselines.replicator:Replicator", "The two-population replicator dynamic"),
+    AgentEntry(
+        "pragmatic", (REFERENCE,), "baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"
+    ),
+    AgentEntry(
+        "sb3:<algorithm>",
+        (REFERENCE,),
+        "baselines.reference.sb3:SB3ReferencePair",
+        "Stable-Baselines3: PPO, A2C or DQN",
+    ),
+    AgentEntry("random", (REFERENCE,), "baselines.reference.seated:RandomReferencePair", "Uniformly random play"),
+    AgentEntry("exemplar", (NAMING,), "baselines.naming.exemplar:Exemplar", "Learners who store meaning-signal pairs"),
+    AgentEntry(
+        "minimal", (MINIMAL_NAMING,), "baselines.naming.minimal:Minimal", "Inventories that collapse on success"
+    ),
+    AgentEntry("random", (NAMING, MINIMAL_NAMING), "baselines.naming.seated:RandomPopulation", "Uniformly random play"),
+    AgentEntry(
+        "ts", (BANDIT, CLUSTERED), "baselines.bandits.trainer:BanditBaseline", "Thompson sampling", {"name": "ts"}
+    ),
+    AgentEntry(
+        "ucb1",
+        (BANDIT, CLUSTERED),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Upper confidence bounds",
+        {"name": "ucb1"},
+    ),
+    AgentEntry(
+        "tsc",
+        (CLUSTERED,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Thompson sampling over clusters, then arms",
+        {"name": "tsc"},
+    ),
+    AgentEntry(
+        "hts",
+        (CLUSTERED,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Thompson sampling down the whole tree",
+        {"name": "hts"},
+    ),
+    AgentEntry(
+        "tsmax",
+        (CLUSTERED,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Thompson sampling on each cluster's best arm",
+        {"name": "tsmax"},
+    ),
+    AgentEntry(
+        "ucbc",
+        (CLUSTERED,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Upper confidence bounds over clusters, then arms",
+        {"name": "ucbc"},
+    ),
+    AgentEntry(
+        "uct",
+        (CLUSTERED,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Upper confidence bounds down the whole tree",
+        {"name": "uct"},
+    ),
+    AgentEntry(
+        "lints",
+        (CONTEXTUAL,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Linear Thompson sampling",
+        {"name": "lints"},
+    ),
+    AgentEntry(
+        "lintsc",
+        (CONTEXTUAL,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Linear Thompson sampling over clusters, then arms",
+        {"name": "lintsc"},
+    ),
+    AgentEntry(
+        "linucb",
+        (CONTEXTUAL,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Linear upper confidence bounds",
+        {"name": "linucb"},
+    ),
+    AgentEntry(
+        "linucbc",
+        (CONTEXTUAL,),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Linear upper confidence bounds over clusters, then arms",
+        {"name": "linucbc"},
+    ),
+    AgentEntry(
+        "random",
+        (BANDIT, CLUSTERED, CONTEXTUAL),
+        "baselines.bandits.trainer:BanditBaseline",
+        "Uniformly random play",
+        {"name": "random"},
+    ),
+    AgentEntry(
+        "sb3:<algorithm>",
+        (BANDIT, CLUSTERED, CONTEXTUAL),
+        "baselines.bandits.sb3:SB3Bandit",
+        "Stable-Baselines3: PPO, A2C or DQN",
+    ),
+    AgentEntry(
+        "ctns",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Constrained Track-and-Stop",
+        {"name": "ctns"},
+    ),
+    AgentEntry(
+        "cge",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Constrained Game Explorer",
+        {"name": "cge"},
+    ),
+    AgentEntry(
+        "ptns",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Track-and-Stop, projected on the constraints",
+        {"name": "ptns"},
+    ),
+    AgentEntry(
+        "uniform",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Uniform sampling",
+        {"name": "uniform"},
+    ),
+    AgentEntry(
+        "oracle",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Sampling from the true optimal proportions",
+        {"name": "oracle"},
+        privileged=True,
+    ),
+    AgentEntry(
+        "random",
+        (CONSTRAINED,),
+        "baselines.constrained.trainer:ConstrainedBaseline",
+        "Uniformly random play",
+        {"name": "random"},
+    ),
+    AgentEntry(
+        "guro",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "Greedy uncertainty reduction",
+        {"name": "guro"},
+    ),
+    AgentEntry(
+        "bayes-guro",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "GURO with a Laplace posterior",
+        {"name": "bayes-guro"},
+    ),
+    AgentEntry(
+        "guro-hybrid",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "GURO with a score per item too",
+        {"name": "guro-hybrid"},
+    ),
+    AgentEntry(
+        "bald",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "Bayesian active learning by disagreement",
+        {"name": "bald"},
+    ),
+    AgentEntry(
+        "colstim",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "A contextual dueling bandit",
+        {"name": "colstim"},
+    ),
+    AgentEntry(
+        "trueskill",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "Ratings without features",
+        {"name": "trueskill"},
+    ),
+    AgentEntry(
+        "uniform", (ORDERING,), "baselines.ordering.trainer:OrderingBaseline", "Uniform sampling", {"name": "uniform"}
+    ),
+    AgentEntry(
+        "random",
+        (ORDERING,),
+        "baselines.ordering.trainer:OrderingBaseline",
+        "Uniformly random play",
+        {"name": "random"},
+    ),
 )
 
 

@@ -10,6 +10,7 @@ _HOMES = {
     "Agent": "task",
     "Task": "task",
     "learnability": "iterated",
+    "rsa": "reference.recursion",
 }
 
 
