@@ -1,0 +1,122 @@
+"""The one procedure behind the agents of Carlsson, Dubhashi and Johansson (2021).
+
+From the root, go to the child with the highest index until an arm is reached; then update every node on the path.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lewisgym.baselines.bandits import draws, linear, posteriors, screening
+from lewisgym.baselines.bandits.draws import inlined, kernel
+from lewisgym.baselines.bandits.learner import BETA, LINEAR_DRAW, LINEAR_UCB, NORMAL, RANDOM, UCB, Learner
+from lewisgym.games import bandits
+
+_reward = inlined(bandits.reward)
+
+
+@inlined
+def choose(learner: Learner, context: np.ndarray) -> int:
+    node = learner.nodes[0]
+    while node.n_children:
+        node = learner.nodes[_best_child(learner, node, context)]
+    return node.arm
+
+
+@inlined
+def update(learner: Learner, context: np.ndarray, arm: int, reward: float) -> None:
+    child = learner.leaf[arm]
+    while child:
+        node = learner.nodes[child]
+        parent = learner.nodes[node.parent]
+        if not node.count:
+            parent.n_unplayed -= 1
+        if node.n_children and not learner.pools:
+            leader = _leader(learner, node)
+            node.count, node.total = leader.count, leader.total
+        else:
+            node.count, node.total = node.count + 1, node.total + reward
+        node.mean, node.error = node.total / node.count, 1 / math.sqrt(node.count)
+        if learner.kind in (LINEAR_DRAW, LINEAR_UCB):
+            linear.update(learner, child, context, reward)
+        elif _screens(learner, parent):
+            screening.refresh(learner, parent, child)
+        child = node.parent
+    learner.nodes[0].count += 1
+
+
+@kernel
+def play(
+    learner: Learner, law: int, weights: np.ndarray, contexts: np.ndarray, noise: np.ndarray, arms: np.ndarray
+) -> None:
+    """The fused loop: fill `arms` with the choices of as many rounds. An arm's mean is its weights · context."""
+    for round in range(len(arms)):
+        context = contexts[round]
+        arm = arms[round] = choose(learner, context)
+        mean = 0.0
+        for feature in range(len(context)):
+            mean += weights[arm, feature] * context[feature]
+        update(learner, context, arm, _reward(law, mean, noise[round]))
+
+
+@inlined
+def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
+    kind, first, n = learner.kind, parent.first_child, parent.n_children
+    if kind == RANDOM:
+        return first + draws.integer(learner.random, n)
+    if kind in (UCB, NORMAL) and parent.n_unplayed:
+        return _unplayed_child(learner, parent)
+    if _screens(learner, parent):
+        return screening.winner(learner, parent)
+
+    children, indices = learner.nodes[first:], learner.scratch[0, :n]
+    if kind in (BETA, NORMAL):
+        for child in range(n):
+            indices[child] = posteriors.draw(learner, children[child])
+    elif kind == UCB:
+        bonus = learner.scale * math.sqrt(2 * math.log(parent.count))
+        for child in range(n):
+            indices[child] = children[child].mean + bonus * children[child].error
+    else:
+        deviations = learner.scratch[1, :n]
+        linear.predict(learner, first, context, indices, deviations)
+        for child in range(n):
+            steps = draws.normal(learner.random) if kind == LINEAR_DRAW else 2.0
+            indices[child] += learner.scale * steps * deviations[child]
+    return first + _argmax(indices, learner.random)
+
+
+@inlined
+def _screens(learner: Learner, parent: Any) -> bool:
+    return learner.kind in (BETA, NORMAL) and parent.n_children >= screening.FEWEST_SIBLINGS
+
+
+@inlined
+def _unplayed_child(learner: Learner, parent: Any) -> int:
+    while True:
+        child = parent.first_child + draws.integer(learner.random, parent.n_children)
+        if not learner.nodes[child].count:
+            return child
+
+
+@kernel
+def _leader(learner: Learner, cluster: Any) -> Any:
+    """The arm with the best posterior mean."""
+    arms, means = learner.nodes[cluster.first_child :], learner.scratch[0, : cluster.n_children]
+    for arm in range(len(means)):
+        means[arm] = posteriors.mean(learner, arms[arm])
+    return arms[_argmax(means, learner.random)]
+
+
+@kernel
+def _argmax(values: np.ndarray, random: np.ndarray) -> int:
+    """Ties are broken at random. `values` is spent: its start is reused to list the places that tie."""
+    highest, ties = values[0], 0
+    for place in range(len(values)):
+        highest = max(highest, values[place])
+    for place in range(len(values)):
+        is_highest = values[place] == highest
+        values[ties] = place
+        ties += is_highest
+    return int(values[draws.integer(random, ties) if ties > 1 else 0])

@@ -1,0 +1,27 @@
+"""What the trainers share, so that under one seed every agent meets the same instance and is scored alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lewisgym.baselines.trainer import Outcome
+from lewisgym.games.bandits import Bandit, RegretGame, seed_for
+from lewisgym.metrics.regret import cluster_term, lai_robbins
+
+
+def run_seeds(seed: int) -> list[int]:
+    """A run's seed for `reset`, and an unrelated one for its agent."""
+    return seed_for("run", seed).generate_state(2).tolist()
+
+
+def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequence[float] | np.ndarray) -> Outcome:
+    """From the regret so far at each of `steps`. The arrays are this instance's coefficients of ln T."""
+    terms = {}
+    if isinstance(game, Bandit):
+        sigma = game.sigma if game.distribution == "gaussian" else None
+        has_clusters = len(game.tree.parent) > game.n_arms + 1
+        terms = {
+            "lai_robbins": np.array(lai_robbins(game.means, sigma)),
+            "cluster_term": np.array(cluster_term(game.means, game.tree.clusters, sigma) if has_clusters else np.nan),
+        }
+    return Outcome({"regret": float(regret[-1])}, terms, {"step": np.asarray(steps), "regret": np.asarray(regret)})

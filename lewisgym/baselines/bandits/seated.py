@@ -1,0 +1,64 @@
+"""Users' own agents in a bandit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.baselines.bandits.runs import outcome, run_seeds
+from lewisgym.baselines.task import Agent, Task
+from lewisgym.baselines.trainer import Block, Outcome, Trainer, checkpoints
+from lewisgym.envs.bandits.single import BanditEnv
+from lewisgym.games.bandits import RegretGame
+from lewisgym.games.trees import Tree
+
+
+@dataclass(frozen=True)
+class BanditTask(Task):
+    tree: Tree
+    """Over the arms. Without clusters, they are all under the root."""
+    distribution: str
+    """Of rewards: "bernoulli", "gaussian", or in the contextual game "uniform"."""
+    sigma: float | None
+    """The standard deviation of Gaussian rewards."""
+    n_features: int | None
+    """The length of a context, in a game that has them."""
+
+    @property
+    def clusters(self) -> np.ndarray:
+        """(arms,) the number of each arm's cluster in the tree's first split."""
+        return self.tree.clusters
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeatedBandit(Trainer):
+    agent: type[Agent]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Every other argument, for the agent's constructor."""
+
+    def __post_init__(self) -> None:
+        checks.keywords(self.agent.__name__, self.agent, self.options)
+
+    def train(self, game: RegretGame, block: Block) -> list[Outcome]:
+        game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), run_seeds(block.seeds.start)
+        env = BanditEnv(game)
+        env.action_space.seed(agent_seed)
+        sigma = game.sigma if game.distribution == "gaussian" else None
+        task = BanditTask(
+            env.observation_space, env.action_space, game.horizon, game.tree, game.distribution, sigma, game.n_features
+        )
+        agent = self.agent(task, agent_seed, **self.options)
+
+        observation, _ = env.reset(seed=noise_seed)
+        steps, curve, regret = checkpoints(game.horizon), [], 0.0
+        for step in steps:
+            for _ in range(step - env.pulls):
+                arm = agent.act(observation)
+                following, reward, _, _, info = env.step(arm)
+                agent.learn(observation, arm, reward, info)
+                observation, regret = following, regret + env.last_regret()
+            curve.append(regret)
+            block.report(step / game.horizon)
+        return [outcome(game, steps, curve)]

@@ -1,0 +1,82 @@
+"""The native vector view of a bandit, on NumPy or on a torch device."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+
+from lewisgym import registry
+from lewisgym.arrays import Array, namespace, place
+from lewisgym.envs import vector
+from lewisgym.envs.actions import choices
+from lewisgym.envs.bandits import display
+from lewisgym.envs.bandits.tally import RegretTally
+from lewisgym.envs.signaling.rendering import METADATA, checked_mode
+from lewisgym.games.bandits import RegretGame, Rounds, reward
+
+
+class BanditVectorEnv(vector.LockstepEnv):
+    """Copies of `BanditEnv` in lockstep: one instance, with noise and contexts of their own.
+
+    With a `device`, arrays are tensors there.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        game: RegretGame | str,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        device: Any = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(num_envs, device, autoreset_mode)
+        self.game = registry.as_game(game, arguments, ("render_mode", *vector.KEYWORDS))
+        self.tree = self.game.tree
+        self.render_mode = checked_mode(render_mode)
+        self._set_spaces(*display.spaces_of(self.game))
+        self._rules = self.game.on(self.device)
+        self._blank = place(np.tile(display.BLANK, (self.num_envs, 1)), self.device)
+        self._played = self.pulls = 0
+        self.round = 0
+        """How many rounds of its episode the last pull completed. It outlasts an automatic reset."""
+
+    def tally(self, window: int | None) -> RegretTally:
+        return RegretTally(self, window)
+
+    def last_regret(self) -> Array:
+        arms, rounds = self._last
+        regret = self._rules.regret(arms, rounds.context)
+        xp = namespace(regret)
+        # A float32 sum would stop growing on long horizons.
+        return xp.astype(regret, xp.float64, copy=False)
+
+    def _begin(self) -> Array:
+        self._played = 0
+        return self._next_round()
+
+    def _next_round(self) -> Array:
+        self._rounds: Rounds = self._rules.draw(self._stream, self.num_envs)
+        shown = self._blank if self._rounds.context is None else self._rounds.context
+        return namespace(shown).asarray(shown, copy=True)
+
+    def _advance(self, actions: Any) -> tuple[Array, Array, bool, bool]:
+        self._last = choices(actions, self.game.n_arms, "learner", self.num_envs, self.device), self._rounds
+        self.round = self._played = self._played + 1
+        self.pulls += 1
+        return self._next_round(), self._pay(), False, self._played == self.game.horizon
+
+    def _pay(self) -> Array:
+        arms, rounds = self._last
+        return reward(self.game.law, self._rules.mean(arms, rounds.context), rounds.noise)
+
+    def render(self) -> Any:
+        if not self._started:
+            raise ResetNeeded(display.NOT_STARTED)
+        played = [(None, 0.0)] * self.num_envs
+        if self._played:
+            played = list(zip(self._last[0].tolist(), self._pay().tolist(), strict=True))
+        return tuple(display.render(self.game, self.render_mode, self._played, *pull) for pull in played)

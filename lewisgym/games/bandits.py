@@ -1,0 +1,199 @@
+"""The rules that the regret bandits share, and the plain multi-armed bandit."""
+
+import copy
+import functools
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sized
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import Array, Stream, place, rows
+from lewisgym.games.trees import MAX_ARMS, Tree, flat_tree
+
+MAX_HORIZON = 10**10
+LARGEST = 1e12
+"""Of a mean, a weight or a standard deviation: sums and float32 copies of them stay finite."""
+ROUNDS_PER_DRAW = 1024
+"""Chance is drawn ahead in batches of one size, so that a seed gives the same rounds wherever it is used."""
+BERNOULLI, GAUSSIAN, UNIFORM = range(3)
+LAWS = {"bernoulli": BERNOULLI, "gaussian": GAUSSIAN, "uniform": UNIFORM}
+
+
+class Rounds(NamedTuple):
+    """What chance decides in a batch of rounds, whichever arm is played."""
+
+    context: Array
+    """(rounds, features), or None in a game without contexts."""
+    noise: Array
+    """(rounds,)"""
+
+
+def reward(law: int, mean: Array, noise: Array) -> Array:
+    """The one rule of payment: for numbers, arrays and tensors, and compiled in the fused loop."""
+    if law == BERNOULLI:
+        return 1.0 * (noise < mean)
+    if law == GAUSSIAN:
+        return mean + noise
+    return 2 * mean * noise
+
+
+def seed_for(purpose: str, seed: int) -> np.random.SeedSequence:
+    """Unrelated streams from one number, so that an instance, its noise and a learner never share draws."""
+    return np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),))
+
+
+def instance_rng(instance_seed: int | None) -> np.random.Generator:
+    seed = 0 if instance_seed is None else checks.whole("instance_seed", instance_seed, 0)
+    return np.random.default_rng(seed_for("instance", seed))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegretGame(ABC):
+    """For `horizon` rounds the learner pulls an arm and is paid at random around that arm's mean."""
+
+    tree: Tree
+    """What the learner may know of the arms. Without clusters, they are all under the root."""
+    horizon: int
+    distribution: str
+    sigma: float = 1.0
+    """The standard deviation of Gaussian rewards."""
+    redraw: Callable[..., Self] | None = None
+    """Builds another instance from an `instance_seed`. None where the user has fixed the instance."""
+
+    def __post_init__(self) -> None:
+        for table in self._tables().values():
+            table.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n_arms} arms, horizon {self.horizon}>"
+
+    @property
+    def n_arms(self) -> int:
+        return self.tree.n_arms
+
+    @property
+    def n_features(self) -> int | None:
+        """Of a context, in a game that has them."""
+        return None
+
+    @property
+    def law(self) -> int:
+        return LAWS[self.distribution]
+
+    def for_seed(self, seed: int) -> Self:
+        """The instance that `lewisgym.run` gives to a seed."""
+        return self if self.redraw is None else self.redraw(instance_seed=seed)
+
+    def on(self, device: str | None) -> Self:
+        """The same game with its tables on a torch device; None leaves them in NumPy."""
+        moved = copy.copy(self)
+        for name, table in self._tables().items():
+            object.__setattr__(moved, name, place(table, device))
+        return moved
+
+    def _tables(self) -> dict[str, np.ndarray]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def draw(self, stream: Stream, count: int) -> Rounds:
+        """The one sampler of rounds."""
+        return Rounds(None, self.sigma * stream.normal(count) if self.law == GAUSSIAN else stream.uniform(count))
+
+    @abstractmethod
+    def mean(self, arms: Array, context: Array = None) -> Array:
+        """(rounds,) the expected reward of the arm played in each round."""
+
+    @abstractmethod
+    def best_mean(self, context: Array = None) -> Array:
+        """The highest expected reward in each round."""
+
+    def regret(self, arms: Array, context: Array = None) -> Array:
+        """(rounds,) the best mean minus the played mean."""
+        # The two are summed in different orders, and may differ by a rounding error for the best arm.
+        return (self.best_mean(context) - self.mean(arms, context)).clip(0, None)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bandit(RegretGame):
+    """Each arm has one mean."""
+
+    means: Array
+    """(arms,)"""
+    best: float = field(init=False)
+    """The highest mean."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "best", float(self.means.max()))
+
+    def mean(self, arms: Array, context: Array = None) -> Array:
+        return rows(self.means, arms)
+
+    def best_mean(self, context: Array = None) -> float:
+        return self.best
+
+
+def bandit(
+    means: Any = None,
+    n_arms: int | None = None,
+    distribution: str = "bernoulli",
+    sigma: float | None = None,
+    horizon: int = 1000,
+    instance_seed: int | None = None,
+) -> Bandit:
+    """A multi-armed bandit.
+
+    Args:
+        means: (arms,) each arm's expected reward. By default they are drawn uniformly on (0, 1).
+        n_arms: The number of arms: that of `means`, and 10 without them.
+        distribution: Of rewards: "bernoulli" or "gaussian".
+        sigma: The standard deviation of Gaussian rewards; 1 by default.
+        horizon: The number of rounds.
+        instance_seed: Decides the drawn means. By default it is 0, and under `lewisgym.run` each run's seed.
+    """
+    rules = reward_rules(distribution, sigma, horizon)
+    rng, redraw = instance_rng(instance_seed), None
+    if means is not None:
+        means = own_table("means", means, (n_arms,), distribution)
+    else:
+        means = rng.random(checks.whole("n_arms", 10 if n_arms is None else n_arms, high=MAX_ARMS))
+        if instance_seed is None:
+            redraw = functools.partial(bandit, None, n_arms, distribution, sigma, horizon)
+    return Bandit(means=means, tree=flat_tree(len(means)), redraw=redraw, **rules)
+
+
+def reward_rules(distribution: str, sigma: float | None, horizon: int) -> dict[str, Any]:
+    """The checked fields of a `Bandit` that do not depend on its instance."""
+    return {
+        "distribution": distribution,
+        "sigma": checked_sigma(distribution, sigma),
+        "horizon": checks.whole("horizon", horizon, high=MAX_HORIZON),
+    }
+
+
+def checked_sigma(distribution: str, sigma: float | None) -> float:
+    if checks.one_of("distribution", distribution, ("bernoulli", "gaussian")) != "gaussian" and sigma is not None:
+        raise ValueError("sigma needs distribution='gaussian'")
+    return 1.0 if sigma is None else checks.real("sigma", checks.positive("sigma", sigma), high=LARGEST)
+
+
+def own_table(name: str, value: Any, shape: tuple[int | None, ...], distribution: str) -> np.ndarray:
+    """A user's table with a row per arm. `shape` starts with `n_arms`, or None where that is not given."""
+    if shape[0] is not None:
+        checks.whole("n_arms", shape[0], high=MAX_ARMS)
+    if isinstance(value, Sized) and getattr(value, "ndim", 1):
+        checks.whole(f"the number of arms in {name}", len(value), 0, MAX_ARMS)
+    table = checks.table(name, value, shape)
+    if distribution == "bernoulli":
+        checks.refuse(name, table, (table < 0) | (table > 1), "lie in [0, 1] for Bernoulli arms")
+    checks.refuse(name, table, abs(table) > LARGEST, f"be at most {LARGEST:g} in size")
+    return table
+
+
+def refuse_unused(arguments: dict[str, Any], beside: str) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"{name} has no meaning beside {beside}; leave it out")

@@ -1,0 +1,95 @@
+"""The linear bandit with clustered arms of Carlsson, Dubhashi and Johansson (2021)."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import Array, Stream, namespace, rows
+from lewisgym.games.bandits import LARGEST, MAX_HORIZON, RegretGame, Rounds, instance_rng, own_table, refuse_unused
+from lewisgym.games.trees import MAX_ARMS, as_tree, flat_tree, tree_of_levels
+
+MAX_FEATURES = 4096
+MAX_WEIGHTS = 2**25
+CONTEXT_BOUND = 10.0
+"""Contexts are clipped here, where a normal draw has no real chance to be."""
+MEANS_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ContextualBandit(RegretGame):
+    """Each round shows a context x from N(0, I), and arm a pays uniformly between 0 and 2 x·weights[a]."""
+
+    weights: Array
+    """(arms, features)"""
+    distribution: str = "uniform"
+
+    @property
+    def n_features(self) -> int:
+        return self.weights.shape[1]
+
+    def draw(self, stream: Stream, count: int) -> Rounds:
+        context = stream.normal(count, self.n_features).clip(-CONTEXT_BOUND, CONTEXT_BOUND)
+        xp = namespace(context)
+        # The rewards follow the context exactly as the learner sees it.
+        return super().draw(stream, count)._replace(context=xp.astype(context, xp.float32))
+
+    def mean(self, arms: Array, context: Array = None) -> Array:
+        return (rows(self.weights, arms) * context).sum(-1)
+
+    def best_mean(self, context: Array = None) -> Array:
+        xp = namespace(context)
+        context = xp.astype(context, self.weights.dtype)
+        step = max(MEANS_AT_ONCE // self.n_arms, 1)
+        batches = (context[start : start + step] for start in range(0, len(context), step))
+        return xp.concat([xp.max(batch @ self.weights.T, axis=1) for batch in batches])
+
+
+def contextual_bandit(
+    n_arms: int | None = None,
+    n_clusters: int | None = None,
+    n_features: int | None = None,
+    spread: float | None = None,
+    horizon: int = 10_000,
+    weights: Any = None,
+    clusters: Any = None,
+    instance_seed: int | None = None,
+) -> ContextualBandit:
+    """A linear bandit whose arms' weights lie around their clusters' centers.
+
+    Args:
+        n_arms: The number of arms: that of `weights`, and 400 without them.
+        n_clusters: The number of centers, each from N(0, I), which the arms join at random; 20 by default.
+        n_features: The length of a context: that of a row of `weights`, and 5 without them.
+        spread: The standard deviation of an arm's weights around its center; 0.5 by default.
+        horizon: The number of rounds.
+        weights: (arms, features) your own weights, in place of drawn ones.
+        clusters: With `weights`: a label for each arm, or nested lists of arms. By default there are none.
+        instance_seed: Decides the drawn instance. By default it is 0, and under `lewisgym.run` each run's seed.
+    """
+    horizon = checks.whole("horizon", horizon, high=MAX_HORIZON)
+    rng = instance_rng(instance_seed)
+    if weights is not None:
+        refuse_unused({"n_clusters": n_clusters, "spread": spread}, "weights")
+        weights = own_table("weights", weights, (n_arms, n_features), "uniform")
+        n, _ = _sizes(*weights.shape)
+        tree = flat_tree(n) if clusters is None else as_tree(clusters, n)
+        return ContextualBandit(weights=weights, tree=tree, horizon=horizon)
+    if clusters is not None:
+        raise ValueError("clusters needs weights; to size drawn clusters, pass n_clusters")
+
+    n, d = _sizes(400 if n_arms is None else n_arms, 5 if n_features is None else n_features)
+    k = checks.whole("n_clusters", 20 if n_clusters is None else n_clusters, high=MAX_ARMS)
+    spread = checks.real("spread", 0.5 if spread is None else spread, high=LARGEST)
+    used, labels = np.unique(rng.integers(k, size=n), return_inverse=True)
+    weights = rng.standard_normal((len(used), d))[labels] + spread * rng.standard_normal((n, d))
+    redraw = functools.partial(contextual_bandit, n, k, d, spread, horizon) if instance_seed is None else None
+    return ContextualBandit(weights=weights, tree=tree_of_levels(n, [labels]), horizon=horizon, redraw=redraw)
+
+
+def _sizes(n_arms: int, n_features: int) -> tuple[int, int]:
+    n, d = checks.whole("n_arms", n_arms, high=MAX_ARMS), checks.whole("n_features", n_features, high=MAX_FEATURES)
+    checks.whole("n_arms × n_features", n * d, high=MAX_WEIGHTS)
+    return n, d
