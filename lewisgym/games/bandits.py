@@ -59,8 +59,8 @@ class RegretGame(ABC):
     """What the learner may know of the arms. Without clusters, they are all under the root."""
     horizon: int
     distribution: str
-    sigma: float = 1.0
-    """The standard deviation of Gaussian rewards."""
+    sigma: float | None = None
+    """The standard deviation of Gaussian rewards, and None for others."""
     redraw: Callable[..., Self] | None = None
     """Builds another instance from an `instance_seed`. None where the user has fixed the instance."""
 
@@ -100,7 +100,7 @@ class RegretGame(ABC):
 
     def draw(self, stream: Stream, count: int) -> Rounds:
         """The one sampler of rounds."""
-        return Rounds(None, self.sigma * stream.normal(count) if self.law == GAUSSIAN else stream.uniform(count))
+        return Rounds(None, stream.uniform(count) if self.sigma is None else self.sigma * stream.normal(count))
 
     @abstractmethod
     def mean(self, arms: Array, context: Array = None) -> Array:
@@ -174,10 +174,11 @@ def reward_rules(distribution: str, sigma: float | None, horizon: int) -> dict[s
     }
 
 
-def checked_sigma(distribution: str, sigma: float | None) -> float:
-    if checks.one_of("distribution", distribution, ("bernoulli", "gaussian")) != "gaussian" and sigma is not None:
-        raise ValueError("sigma needs distribution='gaussian'")
-    return 1.0 if sigma is None else checks.real("sigma", checks.positive("sigma", sigma), high=LARGEST)
+def checked_sigma(distribution: str, sigma: float | None) -> float | None:
+    if checks.one_of("distribution", distribution, ("bernoulli", "gaussian")) == "gaussian":
+        return 1.0 if sigma is None else checks.real("sigma", sigma, 1 / LARGEST, LARGEST)
+    refuse_unused({"sigma": sigma}, f"distribution={distribution!r}")
+    return None
 
 
 def own_table(name: str, value: Any, shape: tuple[int | None, ...], distribution: str) -> np.ndarray:

@@ -9,11 +9,11 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.games.bandits import Bandit, instance_rng, own_table, refuse_unused, reward_rules
+from lewisgym.games.kmeans import split_by_kmeans
 from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, tree_of_levels
 
 BEST_MEAN, OTHERS_WIDTH = 0.6, 0.1
 MAX_LEVELS = 64
-LLOYD_STEPS = 100
 
 
 def clustered_bandit(
@@ -115,7 +115,7 @@ def kmeans(rng: np.random.Generator, n_arms: int, n_clusters: int = 10, depth: i
     k = checks.whole("n_clusters", n_clusters, high=MAX_ARMS)
     x = np.sort(rng.random(n_arms))
     means = (np.sin(13 * x) * np.sin(27 * x) + 1) / 2
-    return _shuffled(rng, means, _levels(lambda starts: _lloyd(x, starts, k), depth))
+    return _shuffled(rng, means, _levels(lambda starts: split_by_kmeans(x, starts, k, rng), depth))
 
 
 def sorted_tree(rng: np.random.Generator, n_arms: int, depth: int = MAX_LEVELS) -> tuple[np.ndarray, Tree]:
@@ -143,27 +143,6 @@ def _levels(split: Callable[[np.ndarray], np.ndarray], depth: int) -> Iterator[n
         if len(starts) == before:
             return
         yield starts
-
-
-def _lloyd(x: np.ndarray, outer: np.ndarray, k: int) -> np.ndarray:
-    """k-means on sorted `x`, inside all the `outer` clusters at once, from parts of equal size."""
-    sizes = np.diff(outer, append=len(x))
-    parts = np.minimum(sizes, k)
-    owner = np.repeat(np.arange(len(outer)), parts)
-    rank = np.arange(len(owner)) - (np.cumsum(parts) - parts)[owner]
-    edges = np.append(outer[owner] + rank * sizes[owner] // parts[owner], len(x))
-    free = np.flatnonzero(rank)
-    sums = np.append(0, np.cumsum(x))
-    for _ in range(LLOYD_STEPS):
-        centers = np.diff(sums[edges]) / np.diff(edges)
-        moved = edges.copy()
-        moved[free] = np.searchsorted(x, (centers[free - 1] + centers[free]) / 2)
-        while len(emptied := np.flatnonzero(np.diff(moved) <= 0)):
-            moved[emptied], moved[emptied + 1] = edges[emptied], edges[emptied + 1]
-        if (moved == edges).all():
-            break
-        edges = moved
-    return edges[:-1]
 
 
 def _shuffled(rng: np.random.Generator, means: np.ndarray, levels: Iterator[np.ndarray]) -> tuple[np.ndarray, Tree]:

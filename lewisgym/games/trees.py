@@ -33,6 +33,11 @@ class Tree:
         return len(self.leaf)
 
     @property
+    def is_flat(self) -> bool:
+        """Whether every arm is directly under the root."""
+        return len(self.parent) == self.n_arms + 1
+
+    @property
     def clusters(self) -> np.ndarray:
         """(arms,) the first split: which of the root's children, from 0, each arm is under."""
         top = np.where(self.parent <= 0, np.arange(len(self.parent)), self.parent)

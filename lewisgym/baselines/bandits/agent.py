@@ -78,7 +78,7 @@ class BanditAgent:
         kind, _, pools = recipe = RECIPES[name]
         tree = _tree_for(name, n_arms, clusters)
         self.n_arms, self.n_features = tree.n_arms, n_features
-        scale = checks.real("exploration", checks.positive("exploration", exploration), high=LARGEST)
+        scale = checks.real("exploration", exploration, 1 / LARGEST, LARGEST)
         if recipe.is_linear:
             refuse_unused({"distribution": distribution, "sigma": sigma}, f"the agent {name!r}")
             n_features = checks.whole("n_features", n_features, high=MAX_FEATURES)
@@ -86,7 +86,7 @@ class BanditAgent:
         else:
             refuse_unused({"n_features": n_features}, f"the agent {name!r}")
             distribution = "bernoulli" if distribution is None else distribution
-            scale *= checked_sigma(distribution, sigma)
+            scale *= checked_sigma(distribution, sigma) or 1.0
             kind = NORMAL if kind == BETA and distribution == "gaussian" else kind
         if kind in (BETA, RANDOM) and exploration != 1:
             raise ValueError(f"exploration scales a bonus or a normal draw, and {name!r} has neither here")
@@ -123,7 +123,9 @@ class BanditAgent:
     def _context(self, observation: Any) -> np.ndarray:
         if self.n_features is None:
             return NO_CONTEXT
-        return checks.table("observation", observation, (self.n_features,))
+        context = checks.table("observation", observation, (self.n_features,))
+        checks.refuse("observation", context, abs(context) > LARGEST, f"be at most {LARGEST:g} in size")
+        return context
 
 
 def _tree_for(name: str, n_arms: int | None, clusters: Any) -> Tree:
@@ -136,6 +138,6 @@ def _tree_for(name: str, n_arms: int | None, clusters: Any) -> Tree:
             raise TypeError(f"the agent {name!r} needs {'n_arms' if splits == 0 else 'clusters'}")
         return flat_tree(n_arms)
     tree = as_tree(clusters, n_arms)
-    if splits is None:
+    if splits is None or tree.is_flat:
         return tree
     return tree_of_levels(tree.n_arms, [tree.clusters]) if splits else flat_tree(tree.n_arms)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym.baselines.bandits import draws, linear, posteriors, screening
-from lewisgym.baselines.bandits.draws import inlined, kernel
+from lewisgym.baselines.bandits.draws import inlined, kernel, vectorized
 from lewisgym.baselines.bandits.learner import BETA, LINEAR_DRAW, LINEAR_UCB, NORMAL, RANDOM, UCB, Learner
 from lewisgym.games import bandits
 
@@ -40,7 +40,7 @@ def update(learner: Learner, context: np.ndarray, arm: int, reward: float) -> No
         node.mean, node.error = node.total / node.count, 1 / math.sqrt(node.count)
         if learner.kind in (LINEAR_DRAW, LINEAR_UCB):
             linear.update(learner, child, context, reward)
-        elif _screens(learner, parent):
+        elif screening.applies(learner, parent):
             screening.refresh(learner, parent, child)
         child = node.parent
     learner.nodes[0].count += 1
@@ -67,7 +67,7 @@ def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
         return first + draws.integer(learner.random, n)
     if kind in (UCB, NORMAL) and parent.n_unplayed:
         return _unplayed_child(learner, parent)
-    if _screens(learner, parent):
+    if screening.applies(learner, parent):
         return screening.winner(learner, parent)
 
     children, indices = learner.nodes[first:], learner.scratch[0, :n]
@@ -88,11 +88,6 @@ def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
 
 
 @inlined
-def _screens(learner: Learner, parent: Any) -> bool:
-    return learner.kind in (BETA, NORMAL) and parent.n_children >= screening.FEWEST_SIBLINGS
-
-
-@inlined
 def _unplayed_child(learner: Learner, parent: Any) -> int:
     while True:
         child = parent.first_child + draws.integer(learner.random, parent.n_children)
@@ -109,14 +104,19 @@ def _leader(learner: Learner, cluster: Any) -> Any:
     return arms[_argmax(means, learner.random)]
 
 
-@kernel
+@vectorized
 def _argmax(values: np.ndarray, random: np.ndarray) -> int:
-    """Ties are broken at random. `values` is spent: its start is reused to list the places that tie."""
-    highest, ties = values[0], 0
+    """Ties are broken at random."""
+    highest, ties, last = values[0], 0, 0
     for place in range(len(values)):
-        highest = max(highest, values[place])
+        highest = values[place] if values[place] > highest else highest
     for place in range(len(values)):
-        is_highest = values[place] == highest
-        values[ties] = place
-        ties += is_highest
-    return int(values[draws.integer(random, ties) if ties > 1 else 0])
+        ties += values[place] == highest
+        last = max(last, place * (values[place] == highest))
+    if ties > 1:
+        skipped = draws.integer(random, ties)
+        for place in range(last):
+            skipped -= values[place] == highest
+            if skipped < 0:
+                return place
+    return last

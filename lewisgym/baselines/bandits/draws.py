@@ -3,14 +3,18 @@
 The state is four unsigned words in an array, which every draw advances.
 """
 
+import functools
 import math
 
 import numba
 import numpy as np
 
 # Kernels allocate nothing, so they can go without reference counting, which would cost more than their work.
-kernel = numba.njit(cache=True, error_model="numpy", _nrt=False)
-inlined = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)
+_compiled = functools.partial(numba.njit, cache=True, error_model="numpy", _nrt=False)
+kernel = _compiled()
+inlined = _compiled(forceinline=True)
+vectorized = _compiled(fastmath={"nnan", "nsz"})
+"""Lets a maximum be taken several entries at a time."""
 
 LAYERS, TAIL_START, LAYER_AREA = 256, 3.6541528853610088, 0.004928673233974658
 """The ziggurat of Marsaglia and Tsang (2000): strips of equal area that cover half a bell curve."""

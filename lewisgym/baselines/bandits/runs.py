@@ -18,10 +18,9 @@ def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequenc
     """From the regret so far at each of `steps`. The arrays are this instance's coefficients of ln T."""
     terms = {}
     if isinstance(game, Bandit):
-        sigma = game.sigma if game.distribution == "gaussian" else None
-        has_clusters = len(game.tree.parent) > game.n_arms + 1
+        means, tree, sigma = game.means, game.tree, game.sigma
         terms = {
-            "lai_robbins": np.array(lai_robbins(game.means, sigma)),
-            "cluster_term": np.array(cluster_term(game.means, game.tree.clusters, sigma) if has_clusters else np.nan),
+            "lai_robbins": np.array(lai_robbins(means, sigma)),
+            "cluster_term": np.array(np.nan if tree.is_flat else cluster_term(means, tree.clusters, sigma)),
         }
     return Outcome({"regret": float(regret[-1])}, terms, {"step": np.asarray(steps), "regret": np.asarray(regret)})

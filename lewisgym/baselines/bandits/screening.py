@@ -16,13 +16,20 @@ from typing import Any
 
 from lewisgym.baselines.bandits import draws, posteriors
 from lewisgym.baselines.bandits.draws import inlined, kernel
-from lewisgym.baselines.bandits.learner import Learner
+from lewisgym.baselines.bandits.learner import BETA, NORMAL, Learner
 
-FEWEST_SIBLINGS = 24
-"""With fewer, plain draws are faster."""
+FEWEST_BETAS, FEWEST_NORMALS = 16, 128
+"""With fewer siblings, plain draws are faster."""
 LARGEST_AREA = 0.5
 ALWAYS = 40.0
 """The rate of a child that is simply drawn. No jump is this long: `draws.exponential` stays under 37."""
+
+
+@inlined
+def applies(learner: Learner, parent: Any) -> bool:
+    if learner.kind == BETA:
+        return parent.n_children >= FEWEST_BETAS
+    return learner.kind == NORMAL and parent.n_children >= FEWEST_NORMALS
 
 
 @kernel

@@ -45,10 +45,8 @@ class SeatedBandit(Trainer):
         game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), run_seeds(block.seeds.start)
         env = BanditEnv(game)
         env.action_space.seed(agent_seed)
-        sigma = game.sigma if game.distribution == "gaussian" else None
-        task = BanditTask(
-            env.observation_space, env.action_space, game.horizon, game.tree, game.distribution, sigma, game.n_features
-        )
+        known = game.tree, game.distribution, game.sigma, game.n_features
+        task = BanditTask(env.observation_space, env.action_space, game.horizon, *known)
         agent = self.agent(task, agent_seed, **self.options)
 
         observation, _ = env.reset(seed=noise_seed)

@@ -36,7 +36,11 @@ class BanditBaseline(Trainer):
             instance, (noise_seed, agent_seed) = game.for_seed(seed), run_seeds(seed)
             agent = BanditAgent.for_task(self.name, instance, agent_seed, self.exploration)
             regret = play(
-                agent, instance, noise_seed, steps, lambda done: block.report((len(outcomes) + done) / len(block.wanted))
+                agent,
+                instance,
+                noise_seed,
+                steps,
+                lambda done: block.report((len(outcomes) + done) / len(block.wanted)),
             )
             outcomes.append(outcome(instance, steps, regret))
         return outcomes

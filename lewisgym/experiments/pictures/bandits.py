@@ -1,0 +1,85 @@
+"""Pictures of the regret bandits."""
+
+import numbers
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, StrMethodFormatter
+
+from lewisgym.experiments.pictures.general import MOST_EXAMPLES
+from lewisgym.experiments.results import Part, Results
+from lewisgym.plots import style
+from lewisgym.plots.regret import log_term, regret_curve
+
+TERMS = {"lai_robbins": ("Lai-Robbins term", "--"), "cluster_term": ("clusters' leading term", ":")}
+BANDS = "Mean ± standard deviation over seeds"
+DWARFED = 4
+"""A term this many times the highest regret would flatten the curves, so the axis turns logarithmic."""
+
+
+def regret(results: Results) -> Figure:
+    """A panel for each game, with all its agents and the theoretical terms."""
+    by_game: dict[str, list[Part]] = {}
+    for part in results.parts:
+        by_game.setdefault(part.settings["game_digest"], []).append(part)
+    groups = list(by_game.values())[:MOST_EXAMPLES]
+    columns = len(groups) if len(groups) <= 3 else -(-len(groups) // 2)
+    figure, axes = style.panels(-(-len(groups) // columns), columns, (6.0, 4.2) if len(groups) == 1 else (4.6, 3.6))
+    for ax in axes.flat[len(groups) :]:
+        ax.remove()
+    for ax, parts in zip(axes.flat, groups, strict=False):
+        regret_panel(parts, ax)
+    figure.suptitle(BANDS, fontsize="medium")
+    return figure
+
+
+def regret_panel(parts: list[Part], ax: Axes) -> None:
+    """Parts that share a game. A term is the median over its instances, as one small gap can ruin a mean."""
+    first = parts[0]
+    shared = [name for name, value in first.labels.items() if all(part.labels[name] == value for part in parts)]
+    shared = [name for name in shared if name != "agent"]
+    ax.set_title(str(style.as_text(_described(first, shared))), fontsize="medium")
+    for index, part in enumerate(parts):
+        label = _described(part, [name for name in part.labels if name not in shared]) or part.settings["agent"]
+        regret_curve(part.curves, "step", ax, label, style.color(index))
+    highest, steps = ax.dataLim.y1, np.unique(first.curves["step"])
+    for name, (label, linestyle) in TERMS.items():
+        if name in first.systems and (coefficient := np.median(first.systems[name])) > 0:
+            log_term(coefficient, steps, ax, label, linestyle)
+    if ax.dataLim.y1 > DWARFED * highest > 0:
+        ax.set_yscale("log")
+        ax.yaxis.set(major_formatter=StrMethodFormatter("{x:,.10g}"), minor_locator=NullLocator())
+    style.legend(ax)
+
+
+def final_regret(results: Results) -> Figure | None:
+    """Against the first swept argument that is a number, with a line for each agent or other setting."""
+    labels = results.parts[0].labels
+    swept = next((x for x in labels if all(isinstance(part.labels[x], numbers.Real) for part in results.parts)), None)
+    if swept is None:
+        return None
+    figure, axes = style.panels()
+    sweep_panel(results, swept, axes[0, 0])
+    figure.suptitle(BANDS, fontsize="medium")
+    return figure
+
+
+def sweep_panel(results: Results, swept: str, ax: Axes) -> None:
+    lines: dict[str, list[pd.DataFrame]] = {}
+    for part in results.parts:
+        label = _described(part, [name for name in part.labels if name != swept]) or part.settings["agent"]
+        lines.setdefault(label, []).append(part.table.assign(**{swept: part.labels[swept]}))
+    for index, (label, tables) in enumerate(lines.items()):
+        regret_curve(pd.concat(tables), swept, ax, label, style.color(index))
+    ax.set(ylabel="final regret", ylim=(0, None))
+    style.legend(ax)
+
+
+def _described(part: Part, names: list[str]) -> str:
+    """The part's title from only some of its labels."""
+    return Part({"agent": "", "labels": {name: part.labels[name] for name in names}}, {}).title
+
+
+PICTURES = (regret, final_regret)

@@ -1,0 +1,76 @@
+"""The bandit agents beside NumPy vectorized over seeds, and step by step beside MABWiser."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from mabwiser.mab import MAB, LearningPolicy
+
+import lewisgym
+from benchmarks import Row, seconds
+from benchmarks._bandit_peers import counting, linear
+from lewisgym.baselines.bandits.agent import BanditAgent
+
+SEEDS = 50
+NUMPY = f"NumPy over {SEEDS} seeds"
+PEER_ROUNDS = 300
+"""Where the baseline is slow. Its rounds cost no less later on."""
+
+
+def fused(id: str, name: str, horizon: int, **arguments: Any) -> float:
+    """A pull, with its share of everything else that `lewisgym.run` does."""
+    run = functools.partial(lewisgym.run, id, name, SEEDS, {"horizon": horizon, **arguments}, workers=1, progress=False)
+    return seconds(run, SEEDS * horizon)
+
+
+def vectorized(peer: Any, name: str, table: np.ndarray, rounds: int) -> float:
+    return seconds(lambda: peer(name, table, rounds), SEEDS * rounds, repeats=2, warm_up=False)
+
+
+def fused_rows() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    for n_arms, horizon, goal in ((10, 1000, 2), (10, 10_000, 2), (1000, 3000, 10)):
+        peer = vectorized(counting, "ts", rng.random((SEEDS, n_arms)), horizon if n_arms == 10 else PEER_ROUNDS)
+        ours = fused("Bandit-v0", "ts", horizon, n_arms=n_arms)
+        yield Row(f"A `ts` pull, {n_arms:,} arms, horizon {horizon:,}", ours, NUMPY, peer, goal)
+
+    shapes = {"ucb1": (1024,), "tsc": (32, 32), "tsmax": (32, 32), "ucbc": (32, 32), "hts": (2,) * 10, "uct": (2,) * 10}
+    for name, shape in shapes.items():
+        tree = {"instance": "sorted_tree"} if len(shape) > 2 else {"instance": "kmeans", "n_clusters": 32}
+        ours = fused("ClusteredBandit-v0", name, 3000, n_arms=1024, **tree)
+        peer = vectorized(counting, name, rng.random((SEEDS, *shape)), 3000)
+        yield Row(f"A `{name}` pull, 1,024 arms", ours, NUMPY, peer, 1)
+
+    for name, shape in {"lints": (400,), "linucb": (400,), "lintsc": (20, 20), "linucbc": (20, 20)}.items():
+        peer = vectorized(linear, name, rng.standard_normal((SEEDS, *shape, 5)), PEER_ROUNDS)
+        yield Row(f"A `{name}` pull, 400 arms", fused("ContextualBandit-v0", name, 3000), NUMPY, peer, 1)
+
+
+def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = None, rounds: int = 200) -> Row:
+    rng = np.random.default_rng(0)
+    contexts = [None] * rounds if n_features is None else rng.standard_normal((rounds, 1, n_features))
+    rewards = rng.integers(2, size=rounds).tolist()
+    agent, peer = BanditAgent(name, n_arms, n_features=n_features, seed=0), MAB(list(range(n_arms)), policy)
+    peer.fit([0], [1], contexts[0])
+
+    def ours() -> None:
+        for context, reward in zip(contexts, rewards, strict=True):
+            x = None if context is None else context[0]
+            agent.learn(x, agent.act(x), reward)
+
+    def theirs() -> None:
+        for context, reward in zip(contexts, rewards, strict=True):
+            peer.partial_fit([peer.predict(context)], [reward], context)
+
+    work = f"`{name}` acts and learns, {n_arms:,} arms"
+    return Row(work, seconds(ours, rounds), "MABWiser", seconds(theirs, rounds, repeats=1, warm_up=False), 1)
+
+
+def rows() -> Iterator[Row]:
+    yield from fused_rows()
+    for n_arms in (10, 100):
+        yield stepped_row("ts", LearningPolicy.ThompsonSampling(), n_arms)
+        yield stepped_row("ucb1", LearningPolicy.UCB1(), n_arms)
+        yield stepped_row("lints", LearningPolicy.LinTS(), n_arms, 5)
+        yield stepped_row("linucb", LearningPolicy.LinUCB(2), n_arms, 5)
