@@ -185,7 +185,7 @@ def own_table(name: str, value: Any, shape: tuple[int | None, ...], distribution
     """A user's table with a row per arm. `shape` starts with `n_arms`, or None where that is not given."""
     if shape[0] is not None:
         checks.whole("n_arms", shape[0], high=MAX_ARMS)
-    if isinstance(value, Sized) and getattr(value, "ndim", 1):
+    if isinstance(value, Sized) and getattr(value, "ndim", None) != 0:
         checks.whole(f"the number of arms in {name}", len(value), 0, MAX_ARMS)
     table = checks.table(name, value, shape)
     if distribution == "bernoulli":

@@ -37,7 +37,7 @@ def fused_rows() -> Iterator[Row]:
 
     shapes = {"ucb1": (1024,), "tsc": (32, 32), "tsmax": (32, 32), "ucbc": (32, 32), "hts": (2,) * 10, "uct": (2,) * 10}
     for name, shape in shapes.items():
-        tree = {"instance": "sorted_tree"} if len(shape) > 2 else {"instance": "kmeans", "n_clusters": 32}
+        tree = {"instance": "sorted_tree"} if len(shape) > 2 else {"n_clusters": 32, "best_cluster_size": 32}
         ours = fused("ClusteredBandit-v0", name, 3000, n_arms=1024, **tree)
         peer = vectorized(counting, name, rng.random((SEEDS, *shape)), 3000)
         yield Row(f"A `{name}` pull, 1,024 arms", ours, NUMPY, peer, 1)

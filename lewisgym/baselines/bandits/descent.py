@@ -32,13 +32,11 @@ def update(learner: Learner, context: np.ndarray, arm: int, reward: float) -> No
         parent = learner.nodes[node.parent]
         if not node.count:
             parent.n_unplayed -= 1
-        if node.n_children and not learner.pools:
-            leader = _leader(learner, node)
-            node.count, node.total = leader.count, leader.total
-        else:
-            node.count, node.total = node.count + 1, node.total + reward
+        node.count, node.total = node.count + 1, node.total + reward
         node.mean, node.error = node.total / node.count, 1 / math.sqrt(node.count)
-        if learner.kind in (LINEAR_DRAW, LINEAR_UCB):
+        if node.n_children and not learner.pools:
+            _find_leaders(learner, node)
+        elif learner.kind in (LINEAR_DRAW, LINEAR_UCB):
             linear.update(learner, child, context, reward)
         elif screening.applies(learner, parent):
             screening.refresh(learner, parent, child)
@@ -73,7 +71,7 @@ def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
     children, indices = learner.nodes[first:], learner.scratch[0, :n]
     if kind in (BETA, NORMAL):
         for child in range(n):
-            indices[child] = posteriors.draw(learner, children[child])
+            indices[child] = posteriors.draw(learner, _representative(learner, children[child]))
     elif kind == UCB:
         bonus = learner.scale * math.sqrt(2 * math.log(parent.count))
         for child in range(n):
@@ -95,13 +93,25 @@ def _unplayed_child(learner: Learner, parent: Any) -> int:
             return child
 
 
+@inlined
+def _representative(learner: Learner, node: Any) -> Any:
+    """The node whose posterior stands for this one: itself, or in `tsmax` its best arm, with ties at random."""
+    if learner.pools or not node.n_children:
+        return node
+    return learner.nodes[learner.nodes[node.first_child + draws.integer(learner.random, node.n_leaders)].leader]
+
+
 @kernel
-def _leader(learner: Learner, cluster: Any) -> Any:
-    """The arm with the best posterior mean."""
-    arms, means = learner.nodes[cluster.first_child :], learner.scratch[0, : cluster.n_children]
-    for arm in range(len(means)):
-        means[arm] = posteriors.mean(learner, arms[arm])
-    return arms[_argmax(means, learner.random)]
+def _find_leaders(learner: Learner, cluster: Any) -> None:
+    highest, ties = -math.inf, 0
+    for arm in range(cluster.first_child, cluster.first_child + cluster.n_children):
+        mean = posteriors.mean(learner, learner.nodes[arm])
+        if mean > highest:
+            highest, ties = mean, 0
+        if mean == highest:
+            learner.nodes[cluster.first_child + ties].leader = arm
+            ties += 1
+    cluster.n_leaders = ties
 
 
 @vectorized

@@ -20,6 +20,8 @@ NODE = np.dtype(
         ("first_child", np.int32),
         ("n_children", np.int32),
         ("n_unplayed", np.int32),  # of its children
+        ("n_leaders", np.int32),  # For `tsmax`: how many of a cluster's arms tie for the best posterior mean,
+        ("leader", np.int32),  # and, in that many of its first children, their nodes.
         ("visits", np.int32),  # This and the next two belong to `screening`.
         ("threshold", np.float64),
         ("lowest_winner", np.float64),
@@ -60,7 +62,8 @@ def new_learner(
     nodes["parent"] = tree.parent
     nodes["arm"][tree.leaf] = np.arange(tree.n_arms)
     nodes["first_child"] = 1 + n_children.cumsum() - n_children
-    nodes["n_children"] = nodes["n_unplayed"] = n_children
+    nodes["n_children"] = nodes["n_unplayed"] = nodes["n_leaders"] = n_children
+    nodes["leader"] = np.arange(n)
     nodes["threshold"] = nodes["lowest_winner"] = np.inf
     covariance = np.zeros((n_features, n_features, n))
     covariance.reshape(-1, n)[:: n_features + 1] = 1

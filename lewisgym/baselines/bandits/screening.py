@@ -27,6 +27,8 @@ ALWAYS = 40.0
 
 @inlined
 def applies(learner: Learner, parent: Any) -> bool:
+    if not learner.pools and parent.parent < 0:  # In `tsmax` a cluster has no posterior of its own.
+        return False
     if learner.kind == BETA:
         return parent.n_children >= FEWEST_BETAS
     return learner.kind == NORMAL and parent.n_children >= FEWEST_NORMALS

@@ -22,7 +22,7 @@ class BanditTask(Task):
     distribution: str
     """Of rewards: "bernoulli", "gaussian", or in the contextual game "uniform"."""
     sigma: float | None
-    """The standard deviation of Gaussian rewards."""
+    """The standard deviation of Gaussian rewards, and None for others."""
     n_features: int | None
     """The length of a context, in a game that has them."""
 

@@ -51,7 +51,8 @@ def play(agent: BanditAgent, game: Any, seed: int, steps: np.ndarray, report: Ca
     stream = Stream(np.random.default_rng(seed))
     # A copy, since Numba compiles anew for arrays that are read-only.
     weights = np.array(game.means[:, None] if game.n_features is None else game.weights)
-    curve, before = [], 0.0
+    curve: list[float] = []
+    before = 0.0
     for draw, start in enumerate(range(0, game.horizon, ROUNDS_PER_DRAW), 1):
         arms = np.empty(min(ROUNDS_PER_DRAW, game.horizon - start), dtype=np.int64)
         contexts, noise = game.draw(stream, ROUNDS_PER_DRAW)

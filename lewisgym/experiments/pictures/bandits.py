@@ -1,12 +1,12 @@
 """Pictures of the regret bandits."""
 
+import math
 import numbers
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from lewisgym.experiments.pictures.general import MOST_EXAMPLES
 from lewisgym.experiments.results import Part, Results
@@ -15,8 +15,8 @@ from lewisgym.plots.regret import log_term, regret_curve
 
 TERMS = {"lai_robbins": ("Lai-Robbins term", "--"), "cluster_term": ("clusters' leading term", ":")}
 BANDS = "Mean ± standard deviation over seeds"
-DWARFED = 4
-"""A term this many times the highest regret would flatten the curves, so the axis turns logarithmic."""
+HEADROOM = 2.5
+"""A term higher than this many times the regret would flatten the curves, so it is divided by a power of 10."""
 
 
 def regret(results: Results) -> Figure:
@@ -47,10 +47,9 @@ def regret_panel(parts: list[Part], ax: Axes) -> None:
     highest, steps = ax.dataLim.y1, np.unique(first.curves["step"])
     for name, (label, linestyle) in TERMS.items():
         if name in first.systems and (coefficient := np.median(first.systems[name])) > 0:
-            log_term(coefficient, steps, ax, label, linestyle)
-    if ax.dataLim.y1 > DWARFED * highest > 0:
-        ax.set_yscale("log")
-        ax.yaxis.set(major_formatter=StrMethodFormatter("{x:,.10g}"), minor_locator=NullLocator())
+            excess = coefficient * np.log(steps[-1]) / (HEADROOM * highest) if highest > 0 else 0
+            divisor = 10 ** math.ceil(math.log10(max(excess, 1)))
+            log_term(coefficient / divisor, steps, ax, label + (f" / {divisor:,}" if divisor > 1 else ""), linestyle)
     style.legend(ax)
 
 
