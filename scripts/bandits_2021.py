@@ -64,6 +64,8 @@ def comparisons():
     for ax, title, results in zip(axes.flat, titles, (dominance, flat, tree, linear), strict=True):
         regret_panel(list(results.parts), ax)
         ax.set_title(title, fontsize="medium")
+        ax.set_ylim(0, 1.3 * ax.dataLim.y1)
+        style.legend(ax, ncols=2, loc="upper left", fontsize="x-small")
     figure.suptitle(BANDS, fontsize="medium")
     paper.save("comparisons", figure)
 

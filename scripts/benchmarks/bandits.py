@@ -14,8 +14,8 @@ from lewisgym.baselines.bandits.agent import BanditAgent
 
 SEEDS = 50
 NUMPY = f"NumPy over {SEEDS} seeds"
-PEER_ROUNDS = 300
-"""Where the baseline is slow. Its rounds cost no less later on."""
+LINEAR_ROUNDS = 300
+"""For the linear baselines, whose rounds all do the same work."""
 
 
 def fused(id: str, name: str, horizon: int, **arguments: Any) -> float:
@@ -30,8 +30,8 @@ def vectorized(peer: Any, name: str, table: np.ndarray, rounds: int) -> float:
 
 def fused_rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    for n_arms, horizon, goal in ((10, 1000, 2), (10, 10_000, 2), (1000, 3000, 10)):
-        peer = vectorized(counting, "ts", rng.random((SEEDS, n_arms)), horizon if n_arms == 10 else PEER_ROUNDS)
+    for n_arms, horizon, goal in ((10, 1000, 2), (10, 10_000, 2), (1000, 1000, 10)):
+        peer = vectorized(counting, "ts", rng.random((SEEDS, n_arms)), horizon)
         ours = fused("Bandit-v0", "ts", horizon, n_arms=n_arms)
         yield Row(f"A `ts` pull, {n_arms:,} arms, horizon {horizon:,}", ours, NUMPY, peer, goal)
 
@@ -43,7 +43,7 @@ def fused_rows() -> Iterator[Row]:
         yield Row(f"A `{name}` pull, 1,024 arms", ours, NUMPY, peer, 1)
 
     for name, shape in {"lints": (400,), "linucb": (400,), "lintsc": (20, 20), "linucbc": (20, 20)}.items():
-        peer = vectorized(linear, name, rng.standard_normal((SEEDS, *shape, 5)), PEER_ROUNDS)
+        peer = vectorized(linear, name, rng.standard_normal((SEEDS, *shape, 5)), LINEAR_ROUNDS)
         yield Row(f"A `{name}` pull, 400 arms", fused("ContextualBandit-v0", name, 3000), NUMPY, peer, 1)
 
 

@@ -55,11 +55,13 @@ class BanditEnv(gymnasium.Env[np.ndarray, Any]):
         return self.game.horizon - self._rounds_left
 
     def last_regret(self) -> float:
+        """The game's `regret` for one round, without the cost of a batch."""
         assert self._last is not None
         arm, _, context = self._last
         if context is None:
             return self.game.best - self.game.means.item(arm)
-        return self.game.regret(np.array([arm]), context[None]).item()
+        means = self.game.weights.dot(context)
+        return means.item(means.argmax()) - means.item(arm)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
