@@ -18,7 +18,9 @@ BLOCK = re.compile(r"^(<!-- [^\n]* -->\n)?```python\n(.*?)^```", re.MULTILINE | 
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.stem
+    "page",
+    [page for page in PAGES if any("not run:" not in comment for comment, _ in BLOCK.findall(page.read_text()))],
+    ids=lambda page: page.stem,
 )
 def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "Agent": "task",
+    "BanditAgent": "bandits.agent",
     "Task": "task",
     "learnability": "iterated",
     "rsa": "reference.recursion",

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 import lewisgym
 from lewisgym import checks
@@ -136,21 +136,31 @@ def _explained(job: Job, result: list[Outcome] | _Failure) -> list[Outcome] | Ex
     """Lewisgym's own errors name their cause. Any other gets its traceback as a note."""
     if not isinstance(result, _Failure):
         return result
-    if Path(result.frames[-1][0]).is_relative_to(lewisgym.__path__[0]) and isinstance(result.error, ValueError | TypeError):
+    if Path(result.frames[-1][0]).is_relative_to(lewisgym.__path__[0]) and isinstance(
+        result.error, ValueError | TypeError
+    ):
         return result.error
     # Code that traveled whole has lost its file's name.
     files = [module.__file__ for module in _own_modules(job.setting)]
     known = {"<dynamic-code>": files[0]} if len(files) == 1 else {}
     frames = [traceback.FrameSummary(known.get(file, file), line, name) for file, line, name in result.frames]
-    result.error.add_note(f"Traceback of seed {job.block.wanted[0]}:\n{''.join(traceback.format_list(frames)).rstrip()}")
+    result.error.add_note(
+        f"Traceback of seed {job.block.wanted[0]}:\n{''.join(traceback.format_list(frames)).rstrip()}"
+    )
     return result.error
+
+
+@functools.lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding the pools takes longer than a small block, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @contextlib.contextmanager
 def _isolated(seed: int) -> Iterator[None]:
     """One thread and seeded global generators, which agents may draw from; the caller's come back after."""
     # These are the whole process's, so the threads of a Dask worker take turns.
-    with _ONE_BLOCK_AT_A_TIME, threadpool_limits(1), contextlib.ExitStack() as restore:
+    with _ONE_BLOCK_AT_A_TIME, _thread_pools(len(sys.modules)).limit(limits=1), contextlib.ExitStack() as restore:
         python_seed, numpy_seed, torch_seed = np.random.SeedSequence([seed, 1]).generate_state(3).tolist()
         restore.callback(random.setstate, random.getstate())
         restore.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002

@@ -11,6 +11,8 @@ from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, place
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
+MAX_CURVE_MEANINGS = 1500
+"""Of a game with `meanings`: the IB curve takes time in the cube of their number."""
 LOGIT_SCALE = 5.0
 """On the continuous channel, the logits are this many times what an outside agent sends."""
 
@@ -57,6 +59,8 @@ class SignalingGame:
         checks.one_of("channel", self.channel, ("discrete", "continuous"))
         for name in ("perception_noise", "channel_noise"):
             object.__setattr__(self, name, checks.real(name, getattr(self, name), high=1e6))
+        if self.meanings is not None:
+            checks.whole("the number of states in a game with meanings", self.n_meanings, high=MAX_CURVE_MEANINGS)
         object.__setattr__(self, "cumulative_need", cumulative(self.need))
         for table in self._tables().values():
             table.flags.writeable = False
