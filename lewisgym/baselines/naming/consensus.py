@@ -1,0 +1,64 @@
+"""Whether a population's accuracy is exactly 1, with no rounding, in constant amortized time.
+
+It is below 1 for as long as there is a dispute: a speaker who may use a signal for a meaning, and a neighbor who
+may take it for another. One dispute is kept, and it is looked at again only when one of its two agents changes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lewisgym.baselines.naming.learner import Rules, weigh
+from lewisgym.games.network import Network
+from lewisgym.metrics.jit import called, inlined
+
+
+class Dispute(NamedTuple):
+    speaker: int
+    """-1 if there is no dispute."""
+    hearer: int
+    meaning: int
+    signal: int
+
+
+@inlined
+def persists(dispute: Dispute, tables: np.ndarray, rules: Rules, weights: np.ndarray) -> bool:
+    weigh(tables[dispute.speaker], dispute.meaning, rules.obverter_production, rules.wta, weights)
+    return weights[dispute.signal] > 0 and _may_mistake(
+        tables[dispute.hearer], dispute.meaning, dispute.signal, rules, weights
+    )
+
+
+@called
+def find_dispute(last: Dispute, tables: np.ndarray, network: Network, rules: Rules, room: np.ndarray) -> Dispute:
+    """Search on from the last dispute. `room` is (3, the tables' longer side)."""
+    n, n_meanings, n_signals = len(tables), tables.shape[1] - 1, tables.shape[2] - 1
+    weights, speech, users = room[0], room[1], room[2]
+    on_graph = len(network.speakers) > 0
+    for meanings_done in range(n_meanings):
+        meaning = _wrapped(last.meaning + meanings_done, n_meanings)
+        users.fill(0)
+        for speakers_done in range(n):
+            speaker = _wrapped(last.speaker + speakers_done, n)
+            weigh(tables[speaker], meaning, rules.obverter_production, rules.wta, speech)
+            for signal in range(n_signals):
+                # Without a graph, two users of a signal have everyone as a hearer between them.
+                if speech[signal] == 0 or (users[signal] == 2 and not on_graph):
+                    continue
+                users[signal] += 1
+                low, high = (network.starts[speaker], network.starts[speaker + 1]) if on_graph else (1, n)
+                for index in range(low, high):
+                    hearer = network.speakers[index] if on_graph else _wrapped(speaker + index, n)
+                    if _may_mistake(tables[hearer], meaning, signal, rules, weights):
+                        return Dispute(speaker, hearer, meaning, signal)
+    return Dispute(-1, -1, 0, 0)
+
+
+@inlined
+def _may_mistake(table: np.ndarray, meaning: int, signal: int, rules: Rules, weights: np.ndarray) -> bool:
+    return weigh(table.T, signal, rules.obverter_reception, rules.wta, weights) > weights[meaning]
+
+
+@inlined
+def _wrapped(index: int, n: int) -> int:
+    return index - n if index >= n else index

@@ -1,0 +1,76 @@
+"""A population agrees on signals for meanings (Spike, Stadler, Kirby and Smith 2013)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lewisgym import checks
+from lewisgym.games.population import EXPOSURES, PopulationGame, members
+
+MAX_AGENTS = 1_000_000
+MAX_SYMBOLS = 1000
+MAX_CELLS = 25_000_000
+"""Of all the agents' tables together."""
+ROUNDING = 1e-10
+"""An accuracy that is computed in floating point counts as the threshold from this far below it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NamingGame(PopulationGame):
+    n_meanings: int
+    n_signals: int
+    feedback: str
+    threshold: float
+
+    @property
+    def shows_meaning(self) -> bool:
+        return self.feedback != "success"
+
+    @property
+    def shows_success(self) -> bool:
+        return self.feedback != "observation"
+
+
+def naming(
+    n_agents: int | None = None,
+    n_meanings: int = 5,
+    n_signals: int = 5,
+    feedback: str = "corrective",
+    population: str = "closed",
+    exposures: int = EXPOSURES,
+    threshold: float = 1.0,
+    horizon: int | None = None,
+    graph: Any = None,
+) -> NamingGame:
+    """Two agents meet; one sees a meaning and sends a signal; the other guesses the meaning.
+
+    Args:
+        n_agents: The size of the population: that of the graph, and 10 with none.
+        n_meanings: The number of meanings, which are equally likely.
+        n_signals: The number of signals.
+        feedback: "success" shows both players the outcome; "corrective" also shows the hearer the meaning;
+            "observation" only shows the hearer the meaning, and pays nothing.
+        population: In a "closed" one, a step is an interaction. In a "vertical" one, a step is a newcomer
+            who hears `exposures` interactions and then replaces the oldest member.
+        exposures: How many interactions a newcomer hears.
+        threshold: The accuracy that counts as converged.
+        horizon: The number of steps: by default 100,000 if closed, and 1,000 if vertical.
+        graph: Who meets whom: a networkx graph or a symmetric adjacency matrix, dense or sparse. Edges are
+            drawn in proportion to their weights. By default everyone meets everyone.
+    """
+    n_meanings = checks.whole("n_meanings", n_meanings, high=MAX_SYMBOLS)
+    n_signals = checks.whole("n_signals", n_signals, high=MAX_SYMBOLS)
+    n_agents, network = members(n_agents, graph, 10, MAX_AGENTS)
+    checks.whole("n_agents × n_meanings × n_signals", n_agents * n_meanings * n_signals, high=MAX_CELLS)
+    if horizon is None:
+        horizon = 1000 if population == "vertical" else 100_000
+    return NamingGame(
+        n_agents,
+        network,
+        population,
+        exposures,
+        horizon,
+        n_meanings,
+        n_signals,
+        checks.one_of("feedback", feedback, ("success", "corrective", "observation")),
+        checks.real("threshold", checks.positive("threshold", threshold), high=1),
+    )

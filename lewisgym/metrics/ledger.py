@@ -1,0 +1,57 @@
+"""A population's exact accuracy, kept up to date as agents change, at a cost that does not grow with their number."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lewisgym.games.naming import NamingGame
+from lewisgym.games.network import Network
+from lewisgym.metrics.jit import compiled, inlined
+
+
+class Ledger(NamedTuple):
+    """A policy is (2, meanings × signals): P(signal | meaning) and R(meaning | signal), each meanings first."""
+
+    policies: np.ndarray
+    """(agents, 2, cells) as last entered."""
+    sums: np.ndarray
+    """(2, cells) over the agents."""
+    draft: np.ndarray
+    """(2, cells) the policy to enter next."""
+    accuracy: np.ndarray
+    """(1,)"""
+    n_meanings: int
+
+
+def empty_ledger(game: NamingGame) -> Ledger:
+    shape = (2, game.n_meanings * game.n_signals)
+    return Ledger(np.zeros((game.n_agents, *shape)), np.zeros(shape), np.zeros(shape), np.zeros(1), game.n_meanings)
+
+
+@inlined
+def wipe(ledger: Ledger) -> None:
+    ledger.policies.fill(0)
+    ledger.sums.fill(0)
+    ledger.accuracy[0] = 0
+
+
+@compiled
+def enter(ledger: Ledger, network: Network, agent: int) -> None:
+    """Replace an agent's policy by the draft. Accuracy is linear in it, so only the difference counts."""
+    old, policy, sums, n = ledger.policies[agent], ledger.draft, ledger.sums, len(ledger.policies)
+    gain = 0.0
+    if len(network.speakers):
+        for edge in range(network.starts[agent], network.starts[agent + 1]):
+            share = network.cumulative[edge + 1] - network.cumulative[edge]
+            other = ledger.policies[network.speakers[edge]]
+            for cell in range(old.shape[1]):
+                speaking, hearing = policy[0, cell] - old[0, cell], policy[1, cell] - old[1, cell]
+                gain += share * (speaking * other[1, cell] + hearing * other[0, cell])
+    among_all = 0.0
+    for cell in range(old.shape[1]):
+        speaking, hearing = policy[0, cell] - old[0, cell], policy[1, cell] - old[1, cell]
+        among_all += speaking * (sums[1, cell] - old[1, cell]) + hearing * (sums[0, cell] - old[0, cell])
+        sums[0, cell] += speaking
+        sums[1, cell] += hearing
+        old[0, cell], old[1, cell] = policy[0, cell], policy[1, cell]
+    ledger.accuracy[0] += (gain if len(network.speakers) else among_all / (n * (n - 1))) / ledger.n_meanings
