@@ -225,7 +225,7 @@ def minimal_game(paper: Paper) -> None:
     figure, (axes,) = style.panels(1, 2, (4.2, 3.1))
     for index, (part, expected) in enumerate(zip(results.parts, [(2492, 402), (49_465, 10_694)], strict=True)):
         found = mean(part.table.converged_at), mean(part.table.peak_words)
-        text = f"{part.labels['n_agents']:,} minimal agents agree in {expected[0]:,} steps, with a peak of {expected[1]:,} words"
+        text = "{:,} minimal agents agree in {:,} steps, and peak at {:,} words".format(part.game.n_agents, *expected)
         holds = all(abs(ours.value / theirs - 1) < 0.02 for ours, theirs in zip(found, expected, strict=True))
         paper.claim(text, f"{found[0]:,.0f} steps; {found[1]:,.0f} words", holds)
         for ax, measure in zip(axes, ("words", "distinct_words"), strict=True):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from lewisgym import checks
 from lewisgym.plots import style
@@ -17,11 +18,11 @@ def share_converged(times: Any, horizon: float, ax: Axes | None = None, label: s
     """The share of all runs that have converged by each step, up to the horizon. A time of NaN means never."""
     ax, times = style.axes(ax), np.asarray(times, dtype=float)
     steps, counts = np.unique(times[times <= horizon], return_counts=True)
-    start = max(steps[0] / 2, 1) if len(steps) else horizon / 100
+    start = max(np.min(steps / 2, initial=horizon / 100), 0.5)
     shares = np.cumsum([0, *counts, 0]) / len(times)
     ax.step([start, *steps, horizon], shares, where="post", label=style.as_text(label), **line)
-    ax.set(xscale="log", xlabel="step", ylabel="share of runs converged", ylim=(-0.02, 1.02))
-    return ax
+    ax.set(xlabel="step", ylabel="share of runs converged", ylim=(-0.02, 1.02))
+    return _log_time(ax)
 
 
 def population_lexicons(speakers: Any, ax: Axes | None = None, columns: int = 10) -> Axes:
@@ -45,6 +46,11 @@ def over_time(
     curves: pd.DataFrame, measure: str, ax: Axes | None = None, label: str | None = None, color: Any = None
 ) -> Axes:
     """A column of a naming game's `results.curves`, such as "words", against the logarithm of time."""
-    ax = learning_curve(curves, "step", measure, ax, label, color)
+    return _log_time(learning_curve(curves, "step", measure, ax, label, color))
+
+
+def _log_time(ax: Axes) -> Axes:
     ax.set_xscale("log")
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.xaxis.set_minor_locator(NullLocator())
     return ax
