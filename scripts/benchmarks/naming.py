@@ -61,4 +61,7 @@ def rows() -> Iterator[Row]:
     yield exemplar_row(10, 5, 10_000)
     yield exemplar_row(100, 10, 100)
     for id in ("Naming-v0", "MinimalNaming-v0"):
-        yield Row(f"An AEC round of {id}, 100,000 agents", aec_round(id, 100_000), "10 agents", aec_round(id, 10), 0.5)
+        small = aec_round(id, 10)
+        # The work is the same at any size; the goals allow for PettingZoo's dicts outgrowing the caches.
+        for n_agents, goal in ((1000, 0.75), (100_000, 0.25)):
+            yield Row(f"An AEC round of {id}, {n_agents:,} agents", aec_round(id, n_agents), "10 agents", small, goal)
