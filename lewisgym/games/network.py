@@ -32,7 +32,8 @@ def read_graph(graph: Any, most_agents: int) -> Network:
     from scipy import sparse
 
     if hasattr(graph, "adjacency"):
-        graph = _adjacency(graph, most_agents)
+        checks.whole("the number of agents in graph", len(graph), 2, most_agents)
+        graph = adjacency(graph)
     elif not sparse.issparse(graph):
         graph = checks.table("graph", graph, (None, None))
     if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
@@ -59,11 +60,11 @@ def read_graph(graph: Any, most_agents: int) -> Network:
     )
 
 
-def _adjacency(graph: Any, most_agents: int) -> Any:
-    """Nodes 0 to n - 1 keep their numbers; any others are numbered in the graph's order."""
+def adjacency(graph: Any) -> Any:
+    """A networkx graph as a sparse matrix. Nodes 0 to n - 1 keep their numbers; others go in the graph's order."""
     import networkx  # type: ignore[import-untyped]
 
-    size = checks.whole("the number of agents in graph", len(graph), 2, most_agents)
+    size = len(graph)
     nodes = range(size) if all(node in graph for node in range(size)) else graph
     try:
         return networkx.to_scipy_sparse_array(graph, list(nodes), dtype=float)

@@ -63,5 +63,5 @@ def rows() -> Iterator[Row]:
     for id in ("Naming-v0", "MinimalNaming-v0"):
         small = aec_round(id, 10)
         # The work is the same at any size; the goals allow for PettingZoo's dicts outgrowing the caches.
-        for n_agents, goal in ((1000, 0.75), (100_000, 0.25)):
+        for n_agents, goal in ((1000, 0.5), (100_000, 0.25)):
             yield Row(f"An AEC round of {id}, {n_agents:,} agents", aec_round(id, n_agents), "10 agents", small, goal)

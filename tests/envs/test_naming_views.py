@@ -182,3 +182,15 @@ def test_record_scores_needs_only_what_is_played(id, agent, arguments):
     assert scores.get("success", scores.get("consensus")) == 1
     assert 1 <= scores["converged_at"] == info["score_converged_at"] < arguments["horizon"]
     assert set(info) == keys
+
+
+@pytest.mark.parametrize(("id", "score"), [("Naming-v0", "success"), ("MinimalNaming-v0", "consensus")])
+def test_the_parallel_view_is_scored_afresh_in_each_run(id, score):
+    env = lewisgym.record_scores(make("parallel", id, n_agents=3), window=10)
+    for _ in range(2):
+        observations, infos = env.reset(seed=0)
+        assert np.isnan(infos["agent_0"]["score_converged_at"])
+        while env.agents:
+            shared = {name: seen.argmax() % 5 if id == "Naming-v0" else 0 for name, seen in observations.items()}
+            observations, _, _, _, infos = env.step(shared)
+        assert infos["agent_0"][f"score_{score}"] == 1 <= infos["agent_0"]["score_converged_at"]

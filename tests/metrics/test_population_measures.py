@@ -44,3 +44,12 @@ def test_homonymy_and_synonymy_in_bits():
 
 def test_runs_that_never_converge_rank_last():
     assert convergence([30, np.nan, 10, np.nan]) == {"converged": 0.5, "q25": 10, "median": 30, "q75": np.inf}
+
+
+def test_tensors_give_the_same_values():
+    import torch
+
+    network = lewisgym.game("Naming-v0", graph=np.eye(3, k=1) + np.eye(3, k=-1)).network
+    tables = np.random.default_rng(0).dirichlet(np.ones(4), (2, 3, 4)).astype(np.float32)
+    for measure in (homonymy, synonymy, lambda own: population_accuracy(own, own.mT, network)):
+        assert np.allclose(measure(torch.from_numpy(tables)).numpy(), measure(tables), atol=1e-6)

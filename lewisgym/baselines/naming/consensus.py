@@ -23,10 +23,13 @@ class Dispute(NamedTuple):
 
 @inlined
 def persists(dispute: Dispute, tables: np.ndarray, rules: Rules, weights: np.ndarray) -> bool:
-    weigh(tables[dispute.speaker], dispute.meaning, rules.obverter_production, rules.wta, weights)
-    return weights[dispute.signal] > 0 and _may_mistake(
-        tables[dispute.hearer], dispute.meaning, dispute.signal, rules, weights
-    )
+    speaker, hearer, meaning, signal = dispute
+    if rules.obverter_production or rules.wta:
+        weigh(tables[speaker], meaning, rules.obverter_production, rules.wta, weights)
+        may_use = weights[signal] > 0
+    else:
+        may_use = (tables[speaker, meaning, signal] > 0) | (tables[speaker, meaning, -1] == 0)
+    return may_use & _may_mistake(tables[hearer], meaning, signal, rules, weights)
 
 
 @called
@@ -56,6 +59,8 @@ def find_dispute(last: Dispute, tables: np.ndarray, network: Network, rules: Rul
 
 @inlined
 def _may_mistake(table: np.ndarray, meaning: int, signal: int, rules: Rules, weights: np.ndarray) -> bool:
+    if not rules.obverter_reception and not rules.wta and table[-1, signal]:
+        return table[meaning, signal] < table[-1, signal]
     return weigh(table.T, signal, rules.obverter_reception, rules.wta, weights) > weights[meaning]
 
 
