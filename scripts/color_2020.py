@@ -60,7 +60,7 @@ for ax, measure in zip(axes.flat, ("kl_loss", "well_formedness"), strict=False):
         plots.by_terms(table, measure, ax, label, color=color)
     for index, (channel, table) in enumerate(learned.items()):
         plots.by_terms(table, measure, ax, f"{channel} channel", color=style.color(index))
-style.legend(axes[0, 0])
+style.legend(axes[0, 1], loc="lower right")
 for index, table in enumerate(learned.values()):
     words = table.groupby("noise").words
     style.axes(axes[0, 2]).errorbar(words.mean().index, words.mean(), words.std(), marker="o", color=style.color(index))
@@ -76,7 +76,7 @@ for row, terms in zip(axes, shown, strict=True):
     ):
         if len(maps := table[table.terms == terms]["map"]):
             consensus = metrics.consensus_map(np.stack(maps), terms)
-            plots.mode_map(consensus, ax).set_title(f"{label}: {terms} terms, {len(maps)} maps", fontsize="small")
+            plots.mode_map(consensus, ax).set_title(f"{label}: {terms} terms, n = {len(maps)}", fontsize="small")
 paper.save("consensus", figure)
 
 by_noise = {noise: group.words for noise, group in discrete.groupby("noise")}

@@ -38,6 +38,9 @@ class Reinforce(PairSettings):
         if self.phase_steps is not None:
             checks.whole("phase_steps", self.phase_steps)
 
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"steps": max(rounds // self.batch_size, 1)}
+
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         phase_steps = self.phase_steps or self.steps
         points = []

@@ -5,7 +5,7 @@ proportion to the weights, which start equal, and add the reward to the weight o
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,9 @@ class RothErev(Trainer):
         checks.real("initial_weight", self.initial_weight, LIGHTEST, HEAVIEST)
         checks.real("forgetting", self.forgetting, high=1)
         checks.real("punishment", self.punishment, high=HEAVIEST)
+
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"rounds": rounds}
 
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         # Weights cannot be negative, so where rewards can, they count from the lowest, as in Roth and Erev.

@@ -38,7 +38,7 @@ def show_summary(results: "Results") -> None:
 def show_scorecard(results: "Results") -> None:
     from lewisgym.experiments.summary import benchmark_title, scorecard_cells
 
-    cells = scorecard_cells(results, interval="\n")
+    cells = scorecard_cells(results, brief=True)
     show_table(benchmark_title(results), ["agent", *cells.columns], cells.itertuples())
     for row in results.scorecard.query("status != 'done'").itertuples():
         say(f"{row.agent} on {row.task}: {row.status}. {row.reason}")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lewisgym import registry
+from lewisgym.games.network import adjacency
 
 TAG = "$type"
 
@@ -30,6 +31,11 @@ def encode(value: Any) -> Any:
         return [encode(item) for item in value]
     if isinstance(value, type):
         return {TAG: "object", "name": qualified_name(value)}
+    if hasattr(value, "adjacency") or hasattr(value, "tocoo"):
+        matrix = (adjacency(value) if hasattr(value, "adjacency") else value).tocoo()
+        return {TAG: "sparse", **encode({"data": matrix.data, "coords": matrix.coords, "shape": matrix.shape})}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value.tolist()
     if hasattr(value, "tolist"):
         return encode(value.tolist())
     if recipe := recipe_of(value):
@@ -55,6 +61,10 @@ def decode(value: Any) -> Any:
             return pd.DataFrame(parts["data"], parts["index"], parts["columns"])
         case "dict":
             return {tuple(key) if isinstance(key, list) else key: item for key, item in parts["items"]}
+        case "sparse":
+            from scipy.sparse import coo_array
+
+            return coo_array((parts["data"], parts["coords"]), tuple(parts["shape"]))
         case "game":
             return registry.game(parts["id"], **parts["arguments"])
     raise ValueError(f"an argument of type {parts['name']} was stored by name only, and cannot be rebuilt")

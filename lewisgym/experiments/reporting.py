@@ -51,7 +51,7 @@ def _section(folder: Path) -> dict[str, Any]:
         "tasks": {},
     }
     if results.is_benchmark:
-        section["tables"] = {benchmark_title(results): scorecard_cells(results, "\n").rename_axis("agent")}
+        section["tables"] = {benchmark_title(results): scorecard_cells(results).rename_axis("agent")}
         section["tasks"] = {
             name: {**rule, "id": (own := results.select(task=name)).id, "pictures": _encoded(_drawn(own))}
             for name, rule in results.notes["tasks"].items()

@@ -10,13 +10,14 @@ from lewisgym.experiments.statistics import bootstrap
 
 OVERALL = "overall"
 BEST = "best baseline"
-COLUMNS = ["agent", "task", "score", "low", "high", "tasks", "status", "reason"]
+COLUMNS = ["agent", "task", "score", "low", "high", "status", "reason"]
 
 
 def scorecard(tables: Mapping[tuple[str, str], pd.DataFrame], notes: Mapping[str, Any]) -> pd.DataFrame:
     """`tables` has the runs of each task and agent, and `notes` says how to score them.
 
     "best baseline" takes, on each task, the best of the baselines that know no more than any learner.
+    Overall scores are over the tasks that the benchmarked agent played, for those who played them all.
     """
     scores: dict[str, dict[str, np.ndarray]] = {notes["agent"]: {}, BEST: {}}
     for (task, agent), table in tables.items():
@@ -27,16 +28,18 @@ def scorecard(tables: Mapping[tuple[str, str], pd.DataFrame], notes: Mapping[str
         if agent in rule["rivals"] and (task not in scores[BEST] or own.mean() > scores[BEST][task].mean()):
             scores[BEST][task] = own
 
+    # A failure counts as random play, or crashing on the hard tasks would raise the overall score.
+    failed = {lapse["task"]: np.zeros(1) for lapse in notes["lapses"] if lapse["status"] == "failed"}
+    played = [task for task in notes["tasks"] if task in scores[notes["agent"]] or task in failed]
     rows = []
     for agent, by_task in scores.items():
-        lapses = [lapse for lapse in notes["lapses"] if lapse["agent"] == agent]
-        # A failure counts as random play, or crashing on the hard tasks would raise the overall score.
-        failures = [np.zeros(1) for lapse in lapses if lapse["status"] == "failed"]
-        if by_task:
-            overall = bootstrap(*by_task.values(), *failures, statistic=interquartile_mean)
-            rows.append((agent, OVERALL, *overall, len(by_task) + len(failures), "done", ""))
-        rows += [(agent, task, *bootstrap(own), 1, "done", "") for task, own in by_task.items()]
-        rows += [(agent, each["task"], np.nan, np.nan, np.nan, 0, each["status"], each["reason"]) for each in lapses]
+        lapses = notes["lapses"] if agent == notes["agent"] else []
+        counted = by_task | failed if agent == notes["agent"] else by_task
+        if all(task in counted for task in played):
+            overall = bootstrap(*(counted[task] for task in played), statistic=interquartile_mean)
+            rows.append((agent, OVERALL, *overall, "done", ""))
+        rows += [(agent, task, *bootstrap(own), "done", "") for task, own in by_task.items()]
+        rows += [(agent, each["task"], np.nan, np.nan, np.nan, each["status"], each["reason"]) for each in lapses]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

@@ -58,6 +58,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise Damaged(f"{folder / MANIFEST} is damaged ({error})") from error
     if version > FORMAT:
         raise ValueError(f"{folder} has format version {version}, and this lewisgym reads {FORMAT}; upgrade it")
+    if missing := {"versions", "notes", "exports", "settings", "seeds"} - manifest.keys():
+        raise Damaged(f"{folder / MANIFEST} is damaged (it has no {missing.pop()!r})")
     return manifest
 
 

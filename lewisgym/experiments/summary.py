@@ -7,7 +7,7 @@ import pandas as pd
 
 from lewisgym import registry
 from lewisgym.experiments.results import Part, Results
-from lewisgym.experiments.scorecard import OVERALL
+from lewisgym.experiments.scorecard import BEST, OVERALL
 
 MOST_FULL_SUMMARIES = 3
 
@@ -67,16 +67,18 @@ def benchmark_title(results: Results) -> str:
     return f"Suite {notes['suite']} v{notes['version']}{size}: 0 is random play, 1 the optimum; 95% intervals"
 
 
-def scorecard_cells(results: Results, interval: str = " ") -> pd.DataFrame:
-    """The scorecard as text, with a row per agent and a column per task. `interval` goes before each interval."""
+def scorecard_cells(results: Results, brief: bool = False) -> pd.DataFrame:
+    """The scorecard as text, with a row per agent, a column per task, and each interval on a second line.
+
+    A `brief` one has the intervals of the benchmarked agent and of the best baseline only.
+    """
     card = results.scorecard
-    count = len(results.notes["tasks"])
 
     def text(row: Any) -> str:
         if row.status != "done":
             return row.status
-        partial = f"{interval}{row.tasks} of {count} tasks" if row.task == OVERALL and row.tasks < count else ""
-        return f"{row.score:z.2f}{interval}[{row.low:z.2f}, {row.high:z.2f}]{partial}"
+        bare = brief and row.agent not in (results.notes["agent"], BEST)
+        return f"{row.score:z.2f}" + ("" if bare else f"\n[{row.low:z.2f}, {row.high:z.2f}]")
 
     cells = card.assign(text=[text(row) for row in card.itertuples()]).pivot(
         index="agent", columns="task", values="text"

@@ -1,6 +1,7 @@
 import dataclasses
 import logging
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,3 +158,9 @@ def test_bad_arguments_are_refused_before_any_work(arguments, message, tmp_path)
     with pytest.raises((ValueError, TypeError), match=message):
         lewisgym.run(**{"id": "Lewis-v0", "agent": "reinforce", "out": tmp_path / "out", **arguments})
     assert not (tmp_path / "out").exists()
+
+
+def test_a_graph_is_stored_and_its_run_resumes(tmp_path):
+    for seeds in (1, 2):
+        results = lewisgym.run("Naming-v0", "exemplar", seeds, {"graph": networkx.cycle_graph(4)}, out=tmp_path)
+    assert lewisgym.run(lewisgym.load(tmp_path).game, "exemplar", 2).table.equals(results.table)

@@ -9,10 +9,9 @@ from lewisgym.plots import style
 
 
 def scorecard(results: Results) -> Figure:
-    """A panel for each task, and one for the agents that played as many tasks as the benchmarked one."""
+    """A panel for the overall scores, and one for each task."""
     card, agent = results.scorecard.query("status == 'done'"), results.notes["agent"]
-    overall = card[card.task == OVERALL]
-    panels = {"overall (interquartile mean)": overall[overall.tasks >= overall.tasks.iloc[0]]}
+    panels = {"overall (interquartile mean)": card[card.task == OVERALL]}
     panels |= {task: card[(card.task == task) & (card.agent != BEST)] for task in results.notes["tasks"]}
     figure, axes = style.panels(-(-len(panels) // 2), 2, (4.2, 0.8 + 0.2 * max(map(len, panels.values()))))
     for ax, (title, rows) in zip(axes.flat, panels.items(), strict=False):

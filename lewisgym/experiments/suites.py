@@ -1,0 +1,103 @@
+"""The benchmark suites. Any change to a suite's tasks, budgets, seeds or baselines raises its version."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+BEST_KNOWN_FOCI = ("B0", "D39", "E6", "E13", "E21", "F27", "G33", "H9", "H40", "I21")
+"""The ten guesses of the best color listener found, in 300 local searches from random starts."""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    id: str
+    arguments: Mapping[str, Any]
+    baselines: tuple[str, ...]
+    seeds: int
+    measure: str
+    """The column that is scored."""
+    optimum: float | Callable[[Any], float]
+    """The measure's best value, or a function of the game that gives it."""
+    exact: bool = True
+    """Whether the optimum is proven, or the best known."""
+    rounds: int | None = None
+    """The budget, in a game that has no horizon of its own."""
+
+
+class Suite(NamedTuple):
+    version: int
+    tasks: Callable[[bool], list[Task]]
+    """Takes whether to be quick."""
+
+
+def signaling(quick: bool) -> list[Task]:
+    seeds, rounds = (4, 10_000) if quick else (16, 200_000)
+    learners = ("reinforce", "dropout-thompson", "roth-erev", *(() if quick else ("sb3:PPO",)))
+    pragmatic = ("pragmatic", *(() if quick else ("sb3:PPO",)))
+    contexts = {"domain": "numeral", "n_words": 20}
+    return [
+        Task("lewis-3", "Lewis-v0", {}, learners, seeds, "reward", 1, rounds=rounds),
+        Task("lewis-10", "Lewis-v0", {"n_states": 10, "n_words": 10}, learners, seeds, "reward", 1, rounds=rounds),
+        Task("numerals", "Numeral-v0", {"n_words": 5}, learners, seeds, "reward", _best_reward, rounds=rounds),
+        Task("color", "Color-v0", {}, learners, seeds, "reward", _best_color_reward, exact=False, rounds=rounds),
+        Task("contexts", "Reference-v0", contexts, pragmatic, seeds, "reward", 1, rounds=rounds),
+    ]
+
+
+def _reward_of(game: Any, guesses: Any) -> np.ndarray:
+    """Of listeners who make one of (..., words) guesses, with the speakers who respond best to them."""
+    return game.payoff.T[guesses].max(-2) @ game.need
+
+
+def _best_reward(game: Any) -> float:
+    return float(_reward_of(game, np.array(list(itertools.combinations(range(game.n_meanings), game.n_words)))).max())
+
+
+def _best_color_reward(game: Any) -> float:
+    return float(_reward_of(game, [chip for chip in range(game.n_meanings) if game.label(chip) in BEST_KNOWN_FOCI]))
+
+
+def naming(quick: bool) -> list[Task]:
+    seeds, agents, horizon = (4, 4, 600) if quick else (32, 10, 5000)
+    games: dict[str, dict[str, Any]] = {
+        "corrective": {"horizon": horizon},
+        "observation": {"feedback": "observation", "horizon": horizon},
+        "success-only": {"feedback": "success", "horizon": 4 * horizon},
+        "turnover": {"population": "vertical", "horizon": horizon // 25},
+    }
+    minimal = {"n_agents": 3 * agents, "horizon": horizon // 2}
+    return [
+        *(
+            Task(name, "Naming-v0", {"n_agents": agents, **own}, ("exemplar",), seeds, "success", 1)
+            for name, own in games.items()
+        ),
+        Task("one-name", "MinimalNaming-v0", minimal, ("minimal",), seeds, "consensus", 1),
+    ]
+
+
+def bandits(quick: bool) -> list[Task]:
+    seeds, horizon = (8, 1000) if quick else (64, 5000)
+    flat, linear = ("ts", "ucb1"), ("lints", "lintsc", "linucb", "linucbc")
+    trees = (*flat, "tsc", "hts", "tsmax", "ucbc", "uct")
+    games: dict[str, tuple[str, dict[str, Any], tuple[str, ...]]] = {
+        "bernoulli": ("Bandit-v0", {}, flat),
+        "gaussian": ("Bandit-v0", {"distribution": "gaussian"}, flat),
+        "clusters": ("ClusteredBandit-v0", {}, trees),
+        "tree": ("ClusteredBandit-v0", {"instance": "kmeans", "n_arms": 1000, "n_clusters": 10, "depth": 2}, trees),
+        "contextual": ("ContextualBandit-v0", {"n_arms": 50, "n_clusters": 5}, linear),
+    }
+    return [
+        Task(name, id, {**own, "horizon": horizon}, agents, seeds, "regret", 0)
+        for name, (id, own, agents) in games.items()
+    ]
+
+
+SUITES = {
+    "signaling": Suite(1, signaling),
+    "naming": Suite(1, naming),
+    "bandits": Suite(1, bandits),
+}
