@@ -1,0 +1,89 @@
+"""Naming the numbers from 1 up (Carlsson, Dubhashi and Johansson 2021)."""
+
+from typing import Any
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import softmax
+from lewisgym.datasets.numerals import MAX_NUMBERS, human_numerals
+from lewisgym.games.signaling import SignalingGame
+
+POWER = 2.02
+"""Xu, Liu and Regier's (2020) fit to how often English uses each numeral."""
+WEBER_FRACTION = 0.31
+
+
+def numerals(
+    n_numbers: int = 20,
+    n_words: int = 10,
+    need: Any = "power_law",
+    reward: str = "exponential",
+    meanings: Any = None,
+) -> "NumeralGame":
+    """A speaker names a number n from 1 to N; a listener guesses a number g; both are paid for coming close.
+
+    Args:
+        n_numbers: N. Meaning and action i stand for the number i + 1.
+        n_words: The size of the vocabulary.
+        need: "power_law" for p(n) ∝ n^-2.02; "capacity" for the mean of the needs under which each exact
+            human system carries the most; "uniform"; or N weights.
+        reward: "linear" 1 - |n - g| / N, "inverse" 1 / (1 + |n - g|), or "exponential" exp(-|n - g|).
+        meanings: Adds the information-bottleneck scores. "weber" lets n stand for Normal(n, 0.31 n) on the
+            numbers; or give (N, any) distributions.
+
+    A pandas table that is indexed by the numbers 1 to N is aligned by them.
+    """
+    n = checks.whole("n_numbers", n_numbers, high=MAX_NUMBERS)
+    numbers = np.arange(1.0, n + 1)
+    distance = abs(numbers[:, None] - numbers)
+    payoffs = {"linear": 1 - distance / n, "inverse": 1 / (1 + distance), "exponential": np.exp(-distance)}
+    if isinstance(need, str):
+        needs = {"power_law": numbers**-POWER, "capacity": _capacity_need(n), "uniform": np.ones(n)}
+        need = needs[checks.one_of("need", need, needs)]
+    if isinstance(meanings, str):
+        checks.one_of("meanings", meanings, ("weber",))
+        meanings = softmax(weber_log_density(n))
+    return NumeralGame(
+        need=checks.distributions("need", by_number(need), (n,)),
+        payoff=payoffs[checks.one_of("reward", reward, payoffs)],
+        features=numbers[:, None],
+        n_words=n_words,
+        meanings=None if meanings is None else checks.distributions("meanings", by_number(meanings), (n, None)),
+    )
+
+
+class NumeralGame(SignalingGame):
+    """Meanings are the numbers from 1 up, and the one feature is the number itself."""
+
+    measures = ("metrics.numerals:numeral_scores",)
+
+    def align(self, name: str, table: Any) -> Any:
+        return by_number(table)
+
+    def label(self, meaning: int) -> str:
+        return str(meaning + 1)
+
+    @property
+    def palette(self) -> np.ndarray:
+        """From light for 1 to dark for the largest number."""
+        return np.linspace([0.99, 0.85, 0.35], [0.15, 0.1, 0.45], self.n_meanings)
+
+
+def weber_log_density(n_numbers: int) -> np.ndarray:
+    """(centers, numbers) log Normal(n; μ, 0.31 μ), up to a constant."""
+    numbers = np.arange(1.0, n_numbers + 1)
+    spread = WEBER_FRACTION * numbers[:, None]
+    return -(((numbers - numbers[:, None]) / spread) ** 2) / 2 - np.log(spread)
+
+
+def by_number(table: Any) -> Any:
+    """A pandas table that is indexed by the numbers from 1 up, in their order. Anything else stays as it is."""
+    numbered = hasattr(table, "iloc") and set(table.index) == set(range(1, len(table) + 1))
+    return table.sort_index() if numbered else table
+
+
+def _capacity_need(n_numbers: int) -> np.ndarray:
+    """An exact system carries the most when its terms are equally likely."""
+    systems = [system for system in human_numerals(n_numbers).values() if system.exact]
+    return np.mean([1 / (each.terms * np.bincount(each.words)[each.words]) for each in systems], axis=0)

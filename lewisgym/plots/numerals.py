@@ -1,0 +1,62 @@
+"""Pictures of numeral systems."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import MaxNLocator
+
+from lewisgym import checks
+from lewisgym.datasets.numerals import human_numerals
+from lewisgym.metrics.numerals import Hull, cost, in_order_of_use
+from lewisgym.plots import style
+
+
+def numeral_hull(hull: Hull, ax: Axes | None = None) -> Axes:
+    """The band between the best and the worst systems, by number of terms."""
+    ax = style.axes(ax)
+    ax.fill_between(hull.terms, hull.best, hull.worst, color="0.94", linewidth=0)
+    ax.plot(hull.terms, hull.best, color="black", linewidth=1.2, label="best")
+    ax.plot(hull.terms, hull.worst, ":", color="black", linewidth=1.2, label="worst")
+    ax.set(xlabel="terms", ylabel="H(N|W) in bits")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def human_costs(need: Any, ax: Axes | None = None) -> Axes:
+    """The cost of the 24 human systems under a need, against their terms. They belong with the exact hull."""
+    ax = style.axes(ax)
+    systems = human_numerals(len(need)).values()
+    for exact, marker, label in ((True, "s", "human, exact"), (False, "^", "human, approximate")):
+        points = [(each.terms, cost(need, each.speaker)) for each in systems if each.exact == exact]
+        terms, costs = np.transpose(points)
+        ax.scatter(terms, costs, 55, "none", marker=marker, edgecolors="0.15", label=label, zorder=4)
+    return ax
+
+
+def number_line(systems: Mapping[str, Any], ax: Axes | None = None) -> Axes:
+    """A row for each named system: each number in the color of its likeliest term, paler the less likely it is.
+
+    A system is (numbers, words), or a map of a word for each number.
+    """
+    ax = style.axes(ax)
+    image = []
+    for row, (name, system) in enumerate(systems.items()):
+        table = checks.table(f"the system {name!r}", system)
+        table = checks.distributions(name, table[:, None] == np.unique(table) if table.ndim == 1 else table)
+        words = in_order_of_use(table.argmax(1))
+        image.append(np.column_stack([[to_rgb(style.color(word)) for word in words], table.max(1)]))
+        ax.vlines(np.flatnonzero(np.diff(words)) + 1.5, row - 0.5, row + 0.5, color="white", linewidth=1.5)
+    if len({len(row) for row in image}) != 1:
+        raise ValueError("systems must hold at least one system, and all must be of the same numbers")
+    right = len(image[0]) + 0.5
+    ax.imshow(np.array(image), extent=(0.5, right, len(image) - 0.5, -0.5), aspect="auto", interpolation="nearest")
+    ax.hlines(np.arange(len(image) - 1) + 0.5, 0.5, right, color="white", linewidth=4)
+    ax.set_yticks(range(len(image)), [str(style.as_text(name)) for name in systems], fontsize="small")
+    ax.set(xlabel="number")
+    ax.xaxis.set_major_locator(MaxNLocator(20, integer=True, min_n_ticks=1))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
