@@ -1,4 +1,4 @@
-"""Carlsson, Dubhashi and Johansson (2021): Learning approximate and exact numeral systems via reinforcement learning."""
+"""Carlsson, Dubhashi and Johansson (2021): Learning approximate and exact numeral systems via RL."""
 
 import numpy as np
 from paper import Paper, difference, mean, median

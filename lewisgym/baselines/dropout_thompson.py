@@ -21,6 +21,7 @@ from lewisgym.baselines.neural.pair import DRAW_ENTRIES, NOISY_ROUNDS
 from lewisgym.baselines.neural.rectified import RectifiedNetwork
 from lewisgym.baselines.systems import outcome, plane_position
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.games.numerals import NumeralGame
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 MASKS, CURVE_MASKS = 1000, 100
@@ -32,8 +33,8 @@ SPARE_FLIPS, BATCHES_PER_TAPE = 2**17, 128
 class DropoutThompson(Trainer):
     steps: int = 10_000
     encoding: str = "scalar"
-    """What the speaker reads: "scalar" for the game's features as they are, which for numerals is the number
-    itself, or "one_hot" for a unit per meaning."""
+    """What the speaker reads: "scalar" for the number itself (in other games, the features as they are), or
+    "one_hot" for a unit per meaning."""
     dropout: float = 0.3
     hidden: int = 50
     batch_size: int = 100
@@ -71,8 +72,8 @@ class DropoutThompson(Trainer):
         outcomes = []
         for slot in block.slots:
             curve = time | {name: values[slot] for name, values in curves.items()}
-            reward = None if played is None else played[slot]
-            outcomes.append(outcome(game, speakers[slot], listeners[slot], curve, reward=reward))
+            noisy = None if played is None else played[slot]
+            outcomes.append(outcome(game, speakers[slot], listeners[slot], curve, reward=noisy))
         return outcomes
 
 
@@ -100,7 +101,8 @@ class ThompsonPair:
         self.game, self.settings, self.stream, self.seeds = game.on(stream.device), settings, stream, seeds
         device = self.game.need.device
         self._one_hot = settings.encoding == "one_hot"
-        self._sights = with_bias(torch.eye(game.n_meanings, device=device) if self._one_hot else self.game.features)
+        features = self.game.features[:, :1] if isinstance(game, NumeralGame) else self.game.features
+        self._sights = with_bias(torch.eye(game.n_meanings, device=device) if self._one_hot else features)
         self._words = with_bias(torch.eye(game.n_words, device=device))
         hidden, dropout = settings.hidden, settings.dropout
         self.speaker = RectifiedNetwork(stream, seeds, (self._sights.shape[1] - 1, hidden, game.n_words), dropout)

@@ -13,9 +13,10 @@ from lewisgym.baselines.neural import execution
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.sb3 import SB3VecEnv
-from lewisgym.envs.signaling.players import as_player
-from lewisgym.envs.signaling.seats import SpeakerSeat
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.vector import SignalingVectorEnv
+from lewisgym.games.numerals import NumeralGame
+from lewisgym.games.reference import ReferenceGame
 from lewisgym.games.signaling import SignalingGame
 
 # SB3's own defaults are made for long episodes in one copy.
@@ -30,6 +31,11 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "target_update_interval": 1000,
         "exploration_fraction": 0.5,
     },
+}
+DEFAULTS_BY_GAME: dict[tuple[str, type], dict[str, Any]] = {
+    # Most targets are 1, so without more exploration the listener stops listening before the speaker says anything.
+    ("PPO", NumeralGame): {"learning_rate": 1e-2, "ent_coef": 0.07},
+    ("PPO", ReferenceGame): {"n_steps": 16},
 }
 CONTINUOUS_ONLY = ("DDPG", "SAC", "TD3")
 
@@ -56,7 +62,13 @@ class SB3Pair(Trainer):
         for name in self.options.keys() & {"policy", "env", "seed", "device"}:
             raise TypeError(f"the run itself sets {algorithm}'s argument {name!r}")
         object.__setattr__(self, "algorithm", algorithm)
+        object.__setattr__(self, "_given", dict(self.options))
         object.__setattr__(self, "options", DEFAULTS[algorithm] | dict(self.options))
+
+    def check(self, game: SignalingGame) -> None:
+        """Any game suits. Its own defaults are settled here, so that the run stores them with the others."""
+        for_game = DEFAULTS_BY_GAME.get((self.algorithm, type(game)), {})
+        object.__setattr__(self, "options", DEFAULTS[self.algorithm] | for_game | vars(self)["_given"])
 
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         env = SB3VecEnv(SignalingVectorEnv(game, self.n_envs))
@@ -82,7 +94,7 @@ class _LearningCurve(BaseCallback):
             self._rewards.append(self.locals["rewards"].mean())
             if self._due and self.num_timesteps >= self._due[0]:
                 self._due = [step for step in self._due if step > self.num_timesteps]
-                position = plane_position(self._game, as_player(self.model, SpeakerSeat, self._game).table())
+                position = plane_position(self._game, staging(self._game).speaker(self.model, self._game).table())
                 self.points.append({"step": self.num_timesteps, "reward": np.mean(self._rewards), **position})
                 self._rewards.clear()
                 self._report(min(self.num_timesteps / self._steps, 1))

@@ -11,8 +11,8 @@ from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Agent, Task
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.signaling.match import Match
-from lewisgym.envs.signaling.players import as_player
-from lewisgym.envs.signaling.seats import Seat, SpeakerSeat
+from lewisgym.envs.signaling.seats import Seat
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.games.signaling import SignalingGame
 
 
@@ -36,11 +36,11 @@ class SeatedPair(Trainer):
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         # Three unrelated seeds, so that neither agent can replay the other's draws or the game's.
         game_seed, *seeds = np.random.SeedSequence(block.seeds.start).generate_state(3).tolist()
-        match = Match(game, shared=False)
+        match = staging(game).match(game, shared=False)
         match.seed(np.random.default_rng(game_seed))
         speaker, listener = map(self._seat, (match.speaker, match.listener), seeds)
         followed = hasattr(speaker, "probabilities") and not match.speaker.sends_vectors
-        player = as_player(speaker, SpeakerSeat, game)
+        player = staging(game).speaker(speaker, game)
 
         points, done = [], 0
         for checkpoint in checkpoints(self.rounds):
@@ -53,8 +53,10 @@ class SeatedPair(Trainer):
 
     def _seat(self, seat: Seat, seed: int) -> Agent:
         seat.action_space.seed(seed)
-        task = SignalingTask(seat.observation_space, seat.action_space, self.rounds, seat.role)
-        return self.agent(task, seed, **self.options)
+        return self.agent(self.task(seat), seed, **self.options)
+
+    def task(self, seat: Seat) -> SignalingTask:
+        return SignalingTask(seat.observation_space, seat.action_space, self.rounds, seat.role)
 
 
 @dataclass(frozen=True, kw_only=True)

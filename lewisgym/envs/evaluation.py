@@ -7,9 +7,11 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Stream, one_hot
+from lewisgym.envs.reference.scoring import assess_in_context
 from lewisgym.envs.signaling import players
 from lewisgym.envs.signaling.players import Player, as_player
 from lewisgym.envs.signaling.seats import ListenerSeat, SpeakerSeat, as_words
+from lewisgym.games.reference import ReferenceGame
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.scoring import score
 
@@ -36,6 +38,9 @@ def evaluate(game: SignalingGame | str, speaker: Any, listener: Any = None) -> d
     - a function from a batch of the role's observations to their action probabilities, or their actions;
     - an agent with `probabilities(observations)`, or else `act(observation)`, which is sampled;
     - a trained SB3 model. One that plays both roles is its own listener unless another is given.
+
+    In the reference game a table is a lexicon that is taken literally, and a player may be an `RSAAgent`.
+    The reward is that of a fixed, seeded set of contexts.
     """
     return assess(game, speaker, listener).scores
 
@@ -45,6 +50,8 @@ def assess(game: SignalingGame | str, speaker: Any, listener: Any = None) -> Ass
     game = registry.as_game(game, {})
     if not isinstance(game, SignalingGame):
         raise TypeError(f"game must be a signaling game from lewisgym.game, not {checks.shown(game)}")
+    if isinstance(game, ReferenceGame):
+        return Assessment(*assess_in_context(game, speaker, listener))
     if listener is None and players.is_model(speaker) and players.plays_both_roles(speaker, game):
         listener = speaker
     only_tables = players.is_table(speaker) and players.is_table(listener)

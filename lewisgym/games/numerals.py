@@ -47,14 +47,17 @@ def numerals(
     return NumeralGame(
         need=checks.distributions("need", by_number(need), (n,)),
         payoff=payoffs[checks.one_of("reward", reward, payoffs)],
-        features=numbers[:, None],
+        features=np.column_stack([numbers, np.eye(n)]),
         n_words=n_words,
         meanings=None if meanings is None else checks.distributions("meanings", by_number(meanings), (n, None)),
     )
 
 
 class NumeralGame(SignalingGame):
-    """Meanings are the numbers from 1 up, and the one feature is the number itself."""
+    """Meanings are the numbers from 1 up. The features are the number itself, and then its one-hot code.
+
+    From the scaled number alone a policy gradient cannot tell 1 from 2 before its listener stops listening.
+    """
 
     measures = ("metrics.numerals:numeral_scores",)
 

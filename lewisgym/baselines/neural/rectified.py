@@ -30,12 +30,12 @@ class RectifiedNetwork(Network):
         if mask is not None:
             hidden.mul_(mask)
         hidden.select(-1, -1).fill_(1)
-        self._pass = inputs, hidden, at_hidden
+        self.inputs, self.hidden, self._at_hidden = inputs, hidden, at_hidden
         return torch.bmm(hidden, self.second, out=logits)
 
     def backward(self, at_logits: Tensor) -> None:
         """Set `gradient` from the loss's gradient at the last `logits`."""
-        inputs, hidden, at_hidden = self._pass
+        inputs, hidden, at_hidden = self.inputs, self.hidden, self._at_hidden
         torch.bmm(hidden.mT, at_logits, out=self.second_gradient)
         torch.bmm(at_logits, self.second.mT, out=at_hidden)
         # ReLU's own backward pass, which also stops at the dropped units, since they are 0.

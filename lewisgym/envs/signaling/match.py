@@ -1,6 +1,6 @@
 """One round at a time: the engine of the Gymnasium, AEC and Parallel views."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from lewisgym import checks
 from lewisgym.arrays import Stream
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.seats import ListenerSeat, SpeakerSeat
+from lewisgym.envs.signaling.seats import ListenerSeat, Seat, SpeakerSeat
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 ROUNDS_PER_DRAW = 256
@@ -28,12 +28,17 @@ class Played(NamedTuple):
 class Match:
     """Call `begin`, `speak` and `listen` in turn. Chance is drawn ahead, for many rounds at once."""
 
+    seats: ClassVar[tuple[type[Seat], type[Seat]]] = SpeakerSeat, ListenerSeat
+    show: ClassVar[Any] = staticmethod(rendering.render)
+
     def __init__(self, game: SignalingGame, shared: bool) -> None:
         self.game = game
         shared = checks.flag("shared_spaces", shared)
-        self.speaker, self.listener = SpeakerSeat(game, shared), ListenerSeat(game, shared)
+        self.speaker, self.listener = (seat(game, shared) for seat in self.seats)
         self._noiseless_words = game.channel == "discrete" and not game.channel_noise
-        self._n_words, self._n_meanings = game.n_words, game.n_meanings
+        self._n_words, self._n_guesses = game.n_words, self.listener.n_choices
+        self._guessed: np.ndarray | None = None
+        """(rounds, guesses) the meaning that each guess stands for, where it is not the guess itself."""
         self.target: int | None = None
         self.word: int | None = None
         self.guess: int | None = None
@@ -48,12 +53,15 @@ class Match:
     def begin(self) -> None:
         self._index += 1
         if self._index == ROUNDS_PER_DRAW:
-            self._rounds = self.game.draw(self.stream, ROUNDS_PER_DRAW)
-            self._targets = self._rounds.target.tolist()
-            self._sights = self.speaker.observe(self._rounds)
-            self._index = 0
+            self._draw()
         self.target = self._targets[self._index]
         self.word = self.guess = None
+
+    def _draw(self) -> None:
+        self._rounds: Any = self.game.draw(self.stream, ROUNDS_PER_DRAW)
+        self._targets = self._rounds.target.tolist()
+        self._sights = self.speaker.observe(self._rounds)
+        self._index = 0
 
     def speaker_observation(self) -> np.ndarray:
         return self._sights[self._index].copy()
@@ -69,7 +77,7 @@ class Match:
         return self._rounds.at(slice(self._index, self._index + 1))
 
     @property
-    def message(self) -> np.ndarray:
+    def message(self) -> Any:
         """What the listener gets, as a batch of one."""
         return np.array([self.word]) if self._noiseless_words else self._message
 
@@ -88,10 +96,12 @@ class Match:
             self._message = self.game.transmit(self.round, np.array([sent]))
 
     def listen(self, action: Any) -> float:
-        if type(action) is not int or not 0 <= action < self._n_meanings:
+        if type(action) is not int or not 0 <= action < self._n_guesses:
             action = self.listener.decode(action)
         self.guess = action
-        if self._rounds.seen is None:
+        if self._guessed is not None:
+            reward = self.game.payoff.item(self.target, self._guessed.item(self._index, action))
+        elif self._rounds.seen is None:
             reward = self.game.payoff.item(self.target, action)
         else:
             reward = self.game.pay(self.round, np.array([action])).item()
@@ -109,7 +119,7 @@ class Match:
         return Played(rounds.target[index], word, reward, None if rounds.seen is None else rounds.seen[index])
 
     def state_space(self) -> spaces.Box:
-        size = self.game.features.shape[1] + self._n_words + 1
+        size = sum(len(seat.idle[seat.cue]) for seat in (self.speaker, self.listener)) + 1
         return spaces.Box(-self.speaker.bound, self.speaker.bound, (size,), np.float32)
 
     def state(self) -> np.ndarray:
@@ -123,4 +133,4 @@ class Match:
     def render(self, mode: str | None) -> Any:
         if self.target is None:
             raise ResetNeeded(NOT_STARTED)
-        return rendering.render(self.game, mode, self.target, self.word, self.guess, self.reward)
+        return self.show(self.game, mode, self._rounds.at(self._index), self.word, self.guess, self.reward)

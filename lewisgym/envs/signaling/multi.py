@@ -11,7 +11,8 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from lewisgym import registry
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.match import NOT_STARTED, Match
+from lewisgym.envs.signaling.match import NOT_STARTED
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.tally import SignalingTally
 from lewisgym.games.signaling import SignalingGame
 
@@ -47,7 +48,7 @@ class TwoSeats:
         self.render_mode = rendering.checked_mode(render_mode)
         name = game if isinstance(game, str) else "signaling"
         self.metadata = {**rendering.METADATA, "name": name, "is_parallelizable": False}
-        self._match = match = Match(self.game, shared_spaces)
+        self._match = match = staging(self.game).match(self.game, shared_spaces)
         self._seeded = False
         self._idle_speaker, self._idle_listener = match.speaker.idle, match.listener.idle
         seats = {SPEAKER: match.speaker, LISTENER: match.listener}
@@ -64,7 +65,7 @@ class TwoSeats:
         return self.action_spaces[agent]
 
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self._match, window, self._match.speaker.sends_vectors)
+        return staging(self.game).tally(self._match, window, self._match.speaker.sends_vectors)
 
     def state(self) -> np.ndarray:
         return self._match.state()

@@ -1,11 +1,12 @@
 """A round as a line of text or as a picture."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.games.signaling import SignalingGame, spectrum
+from lewisgym.games.signaling import Rounds, SignalingGame, spectrum
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
 ROW_HEIGHT, STRIP_WIDTH, MARGIN = 64, 336, 8
@@ -16,16 +17,24 @@ def checked_mode(mode: str | None) -> str | None:
 
 
 def render(
-    game: SignalingGame, mode: str | None, target: int, word: int | None, guess: int | None, reward: float
+    game: SignalingGame, mode: str | None, round: Rounds, word: int | None, guess: int | None, reward: float
 ) -> Any:
-    """The word and the guess are None until they are chosen."""
+    """One round. The word and the guess are None until they are chosen."""
     if mode == "ansi":
-        text = f"target {game.label(target)}" + ("" if word is None else f" -> word {word}")
-        return text + ("" if guess is None else f" -> guess {game.label(guess)}, reward {reward:.3f}")
+        return text(game.label, int(round.target), word, guess, reward)
     if mode == "rgb_array":
-        rows = [_row(game.palette, target), _row(spectrum(game.n_words), word), _row(game.palette, guess)]
-        return (255 * np.concatenate(rows)).round().astype(np.uint8)
+        return picture(game.palette, game.n_words, int(round.target), word, guess)
     return None
+
+
+def text(label: Callable[[int], str], target: int, word: int | None, guess: int | None, reward: float) -> str:
+    line = f"target {label(target)}" + ("" if word is None else f" -> word {word}")
+    return line + ("" if guess is None else f" -> guess {label(guess)}, reward {reward:.3f}")
+
+
+def picture(palette: np.ndarray, n_words: int, target: int, word: int | None, guess: int | None) -> np.ndarray:
+    rows = [_row(palette, target), _row(spectrum(n_words), word), _row(palette, guess)]
+    return (255 * np.concatenate(rows)).round().astype(np.uint8)
 
 
 def _row(palette: np.ndarray, chosen: int | None) -> np.ndarray:

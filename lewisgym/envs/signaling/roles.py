@@ -3,8 +3,8 @@
 from typing import Any
 
 from lewisgym import checks
-from lewisgym.envs.signaling.players import Player, as_player
-from lewisgym.envs.signaling.seats import ListenerSeat, SpeakerSeat
+from lewisgym.envs.signaling.players import Player
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.games.signaling import SignalingGame
 
 KEYWORDS = ("role", "partner", "shared_spaces", "render_mode")
@@ -24,4 +24,5 @@ def cast(
         return shared, None
     if partner is None:
         raise ValueError(f"role={role!r} needs a partner: a table (meanings x words), a function or a model")
-    return shared, as_player(partner, ListenerSeat if role == "speaker" else SpeakerSeat, game, device)
+    seat = staging(game).listener if role == "speaker" else staging(game).speaker
+    return shared, seat(partner, game, device)

@@ -8,7 +8,8 @@ from gymnasium.error import ResetNeeded
 
 from lewisgym import registry
 from lewisgym.envs.signaling import rendering, roles
-from lewisgym.envs.signaling.match import NOT_STARTED, Match
+from lewisgym.envs.signaling.match import NOT_STARTED
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.tally import SignalingTally
 from lewisgym.games.signaling import SignalingGame
 
@@ -48,14 +49,14 @@ class SignalingEnv(gymnasium.Env[np.ndarray, Any]):
         # Gymnasium's own vector environments write their autoreset mode into this dict.
         self.metadata = dict(self.metadata)
         shared, self._partner = roles.cast(self.game, role, partner, shared_spaces)
-        self._match = Match(self.game, shared)
+        self._match = staging(self.game).match(self.game, shared)
         seat = self._match.listener if role == "listener" else self._match.speaker
         self.observation_space, self.action_space = seat.observation_space, seat.action_space
         self._idle = seat.idle
         self._seeded_by: np.random.Generator | None = None
 
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self._match, window, self._match.speaker.sends_vectors)
+        return staging(self.game).tally(self._match, window, self._match.speaker.sends_vectors)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -10,7 +10,8 @@ from lewisgym.arrays import Array, namespace
 from lewisgym.envs import vector
 from lewisgym.envs.signaling import rendering, roles
 from lewisgym.envs.signaling.match import NOT_STARTED, Played
-from lewisgym.envs.signaling.seats import ListenerSeat, SpeakerSeat, as_words
+from lewisgym.envs.signaling.seats import as_words
+from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.tally import SignalingTally
 from lewisgym.games.signaling import SignalingGame
 
@@ -37,8 +38,8 @@ class SignalingVectorEnv(vector.LockstepEnv):
         self.role, self.partner = role, partner
         self.render_mode = rendering.checked_mode(render_mode)
         shared, self._partner = roles.cast(self.game, role, partner, shared_spaces, self.device)
-        self._speaker = SpeakerSeat(self.game, shared, self.device)
-        self._listener = ListenerSeat(self.game, shared, self.device)
+        seats = staging(self.game).match.seats
+        self._speaker, self._listener = (seat(self.game, shared, self.device) for seat in seats)
         self._rules = self._speaker.game
         seat = self._listener if role == "listener" else self._speaker
         self._set_spaces(seat.observation_space, seat.action_space)
@@ -47,7 +48,7 @@ class SignalingVectorEnv(vector.LockstepEnv):
         self.rounds_finished = 0
 
     def tally(self, window: int | None) -> SignalingTally:
-        return SignalingTally(self, window, self._speaker.sends_vectors)
+        return staging(self.game).tally(self, window, self._speaker.sends_vectors)
 
     def _begin(self) -> Array:
         self._rounds = self._rules.draw(self._stream, self.num_envs)
@@ -81,6 +82,6 @@ class SignalingVectorEnv(vector.LockstepEnv):
             raise ResetNeeded(NOT_STARTED)
         unknown = [None] * self.num_envs
         rewards = None if self._guesses is None else self._rules.pay(self._rounds, self._guesses)
-        parts = (self._rounds.target, self._words, self._guesses, rewards)
-        columns = [unknown if part is None else part.tolist() for part in parts]
-        return tuple(rendering.render(self.game, self.render_mode, *row) for row in zip(*columns, strict=True))
+        columns = [unknown if part is None else part.tolist() for part in (self._words, self._guesses, rewards)]
+        rows = zip(map(self._rounds.at, range(self.num_envs)), *columns, strict=True)
+        return tuple(staging(self.game).match.show(self.game, self.render_mode, *row) for row in rows)

@@ -1,0 +1,169 @@
+"""Pointing out a target among a few meanings (Carlsson and Dubhashi 2022; Frank and Goodman 2012)."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lewisgym import checks, registry
+from lewisgym.arrays import Array, Stream, namespace, rows
+from lewisgym.games.signaling import SignalingGame
+
+DOMAINS = {"color": "Color-v0", "numeral": "Numeral-v0"}
+DEFAULT_WORDS = 99
+MAX_CONTEXT = 512
+TICKET_BITS = 40
+"""The most needed meaning holds 2 to this power of whole tickets, so that no rounding can draw one twice."""
+
+
+def reference(
+    domain: Any = "color", context_size: int = 5, n_words: int | None = None, reward: str = "exact"
+) -> "ReferenceGame":
+    """Both players see a context of meanings; the speaker names the target, and the listener points at one.
+
+    Args:
+        domain: "color", "numeral", or any signaling game from `lewisgym.game` that has no noise.
+        context_size: How many different meanings a context has. They are drawn by the domain's need, and
+            each is equally likely to be the target, so a listener who ignores the word is at chance.
+        n_words: The size of the vocabulary: by default 99, or that of a domain given as a game.
+        reward: "exact" is 1 for the target and 0 otherwise; "similarity" is the domain's payoff.
+    """
+    if isinstance(domain, str):
+        domain = registry.game(DOMAINS[checks.one_of("domain", domain, DOMAINS)], n_words=DEFAULT_WORDS)
+    if not isinstance(domain, SignalingGame) or isinstance(domain, ReferenceGame):
+        raise TypeError(
+            f"domain must be 'color', 'numeral' or a signaling game from lewisgym.game, not {checks.shown(domain)}"
+        )
+    if domain.perception_noise or domain.channel_noise or domain.channel != "discrete":
+        raise ValueError("domain must have a discrete channel, and neither perception_noise nor channel_noise")
+    exact = checks.one_of("reward", reward, ("exact", "similarity")) == "exact"
+    largest = min(int(np.count_nonzero(domain.need)), MAX_CONTEXT)
+    return ReferenceGame(
+        need=domain.need,
+        payoff=np.eye(domain.n_meanings) if exact else domain.payoff,
+        features=domain.features,
+        n_words=domain.n_words if n_words is None else n_words,
+        meanings=domain.meanings,
+        domain=domain,
+        context_size=checks.whole("context_size", context_size, 2, largest),
+        similarity=domain.payoff,
+    )
+
+
+class Scenes(NamedTuple):
+    """What chance decides in a batch of rounds."""
+
+    target: Array
+    """(...) the meaning to convey."""
+    context: Array
+    """(..., context_size) meanings, in the order that the listener sees."""
+
+    @property
+    def position(self) -> Array:
+        """(...) of the target in the context."""
+        found = self.context == self.target[..., None]
+        return namespace(found).astype(found, self.context.dtype).argmax(-1)
+
+    @property
+    def seen(self) -> None:
+        """As in `Rounds` without perception noise."""
+
+    def at(self, index: Any) -> "Scenes":
+        return Scenes(self.target[index], self.context[index])
+
+
+class Heard(NamedTuple):
+    """All that the listener has to go on."""
+
+    word: Array
+    context: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ReferenceGame(SignalingGame):
+    """A signaling game in which a guess is a position in the context. `payoff` is by the two meanings."""
+
+    domain: SignalingGame
+    context_size: int
+    similarity: Array
+    """(meanings, meanings) Z, which is the domain's payoff."""
+    tickets: Array = field(init=False)
+    last_tickets: Array = field(init=False)
+    uniform: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        tickets = np.ceil(self.need / self.need.max() * 2**TICKET_BITS).astype(np.int64)
+        vars(self).update(tickets=tickets, last_tickets=tickets.cumsum() - 1, uniform=not np.ptp(tickets))
+        super().__post_init__()
+
+    def draw(self, stream: Stream, *shape: int) -> Any:
+        """The one sampler of `Scenes`."""
+        context = self.contexts(stream, *shape)
+        position = namespace(context).astype(self.context_size * stream.uniform(*shape), context.dtype)
+        return Scenes(pick(context, position), context)
+
+    def contexts(self, stream: Stream, *shape: int, including: Array | None = None) -> Array:
+        """(..., context_size) meanings drawn by need without replacement, in random order.
+
+        `including` (...) gives the first that is drawn. The work does not grow with the number of meanings.
+        """
+        xp = namespace(self.tickets)
+        draws = xp.astype(stream.uniform(self.context_size, *shape), xp.float64)
+        # A drawn meaning's tickets leave the row, and the rest close up: `gap` is where they were.
+        drawn, width, gap = (xp.empty_like(draws, dtype=xp.int64) for _ in range(3))
+        left = self.last_tickets[-1] + 1
+        for count in range(self.context_size):
+            ticket = xp.astype(draws[count] * left, xp.int64)
+            passed = width[:count] * (gap[:count] <= ticket)
+            skipped = passed.sum(0)
+            drawn[count] = self._holder(ticket + skipped) if count or including is None else including
+            width[count] = rows(self.tickets, drawn[count])
+            gap[:count] -= width[count] * (passed == 0)
+            gap[count] = rows(self.last_tickets, drawn[count]) + 1 - width[count] - skipped
+            left = left - width[count]
+        context = xp.moveaxis(drawn, 0, -1)
+        if self.uniform and including is None:
+            return context
+        # Needed meanings tend to be drawn first.
+        return xp.take_along_axis(context, stream.uniform(*context.shape).argsort(-1), axis=-1)
+
+    def _holder(self, ticket: Array) -> Array:
+        if self.uniform:
+            return ticket >> TICKET_BITS
+        return namespace(ticket).searchsorted(self.last_tickets, ticket)
+
+    def similarities(self, context: Array) -> Array:
+        """(..., context_size, context_size) Z within each context."""
+        return rows(self.similarity.reshape(-1), self._pairs(context))
+
+    def rewards(self, context: Array) -> Array:
+        """(..., context_size, context_size) the reward by the positions of the target and the guess."""
+        return rows(self.payoff.reshape(-1), self._pairs(context))
+
+    def _pairs(self, context: Array) -> Array:
+        return context[..., :, None] * self.n_meanings + context[..., None, :]
+
+    def transmit(self, rounds: Any, sent: Array) -> Heard:
+        return Heard(sent, rounds.context)
+
+    def pay(self, rounds: Any, guess: Array) -> Array:
+        return super().pay(rounds, pick(rounds.context, guess))
+
+    def payoffs(self, rounds: Any) -> Array:
+        """(..., context_size) the reward that each position would get."""
+        return rows(self.payoff.reshape(-1), rounds.target[..., None] * self.n_meanings + rounds.context)
+
+    def align(self, name: str, table: Any) -> Any:
+        return self.domain.align(name, table)
+
+    def label(self, meaning: int) -> str:
+        return self.domain.label(meaning)
+
+    @property
+    def palette(self) -> np.ndarray:
+        return self.domain.palette
+
+
+def pick(context: Array, position: Array) -> Array:
+    """(...) the entry of (..., context_size) at each position."""
+    return namespace(context).take_along_axis(context, position[..., None], axis=-1)[..., 0]
