@@ -27,7 +27,7 @@ def everyday_dropout_thompson() -> None:
     optimizer = torch.optim.Adam([*speaker.parameters(), *listener.parameters()], 0.001)
     for _ in range(EVERYDAY_STEPS):
         target = torch.multinomial(game.need, BATCH, replacement=True)
-        said, word = speaker(game.features[target]).max(1)
+        said, word = speaker(game.features[target, :1]).max(1)
         guessed, guess = listener(nn.functional.one_hot(word, game.n_words).float()).max(1)
         reward = game.payoff[target, guess]
         optimizer.zero_grad()

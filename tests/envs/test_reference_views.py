@@ -43,7 +43,7 @@ def test_gymnasium_contract(id, arguments, role):
 @pytest.mark.parametrize("shared", [False, True])
 def test_pettingzoo_contract(id, arguments, shared):
     if not shared:  # Each role then has its own space, on purpose.
-        warnings.filterwarnings("ignore", "Agents have different observation space sizes|Observations are different")
+        warnings.filterwarnings("ignore", "Agents have different .* space sizes|Observations are different")
 
     def maker(view):
         return lambda: pettingzoo.make(view, id, shared_spaces=shared, **arguments)
