@@ -9,6 +9,7 @@ from typing import Any
 _HOMES = {
     "Agent": "task",
     "BanditAgent": "bandits.agent",
+    "RSAAgent": "reference.agents",
     "Task": "task",
     "learnability": "iterated",
     "rsa": "reference.recursion",

@@ -57,6 +57,9 @@ class DropoutThompson(Trainer):
             "the numbers per seed that hidden, batch_size and the game need", size, 1, execution.MAX_BLOCK_ENTRIES
         )
 
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"steps": max(rounds // self.batch_size, 1)}
+
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         points, done = [], 0
         with execution.running(block) as stream:

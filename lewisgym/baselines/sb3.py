@@ -24,6 +24,8 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "PPO": {"n_steps": 64, "batch_size": 512, "n_epochs": 4, "learning_rate": 3e-3, "ent_coef": 0.01},
     "A2C": {"n_steps": 4, "learning_rate": 3e-3, "ent_coef": 0.01},
     "DQN": {
+        # The listener's values know nothing of the target, so the speaker must learn from whole rounds.
+        "n_steps": 2,
         "train_freq": 1,
         "batch_size": 128,
         "learning_rate": 1e-3,
@@ -69,6 +71,9 @@ class SB3Pair(Trainer):
         """Any game suits. Its own defaults are settled here, so that the run stores them with the others."""
         for_game = DEFAULTS_BY_GAME.get((self.algorithm, type(game)), {})
         object.__setattr__(self, "options", DEFAULTS[self.algorithm] | for_game | vars(self)["_given"])
+
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"steps": 2 * rounds}
 
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         env = SB3VecEnv(SignalingVectorEnv(game, self.n_envs))

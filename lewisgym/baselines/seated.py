@@ -33,6 +33,9 @@ class SeatedPair(Trainer):
         checks.whole("rounds", self.rounds)
         checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"])
 
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"rounds": rounds}
+
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         # Three unrelated seeds, so that neither agent can replay the other's draws or the game's.
         game_seed, *seeds = np.random.SeedSequence(block.seeds.start).generate_state(3).tolist()
@@ -64,6 +67,9 @@ class RandomPair(Trainer):
     """Both choose uniformly at random. There is nothing to learn, so no rounds are played."""
 
     block_sizes: ClassVar[dict[str, int]] = {"cpu": 1024}
+
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {}
 
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         uniform = np.ones((game.n_meanings, game.n_words))

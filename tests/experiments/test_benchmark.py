@@ -62,7 +62,9 @@ def test_unsuited_tasks_are_skipped_for_everyone_overall(capsys):
     said = capsys.readouterr().out
     assert "linucb (yours) on tree: skipped. the agent 'linucb' does not play ClusteredBandit-v0" in said
     card = lewisgym.bench("linucb", "bandits", quick=True, workers=1).scorecard.query("agent == 'best baseline'")
-    assert card.set_index("task").score["overall"] == pytest.approx(card.set_index("task").score["contextual"], abs=0.02)
+    assert card.set_index("task").score["overall"] == pytest.approx(
+        card.set_index("task").score["contextual"], abs=0.02
+    )
 
 
 def test_the_budget_is_the_suites():

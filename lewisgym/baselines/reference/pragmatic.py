@@ -62,6 +62,9 @@ class Pragmatic(Trainer):
         size += (game.n_meanings + self.hidden) * (game.n_words + self.hidden + game.features.shape[1])
         checks.whole("the numbers per seed that depth, batch_size, hidden and the game need", size, high=MAX_ENTRIES)
 
+    def spending(self, rounds: int) -> dict[str, Any]:
+        return {"steps": max(rounds // self.batch_size, 1)}
+
     def train(self, game: ReferenceGame, block: Block) -> list[Outcome]:
         points, done = [], 0
         with execution.running(block) as stream:

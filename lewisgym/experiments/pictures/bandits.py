@@ -26,7 +26,7 @@ def regret(results: Results) -> Figure:
         by_game.setdefault(part.settings["game_digest"], []).append(part)
     groups = list(by_game.values())[:MOST_EXAMPLES]
     columns = len(groups) if len(groups) <= 3 else -(-len(groups) // 2)
-    figure, axes = style.panels(-(-len(groups) // columns), columns, (6.0, 4.2) if len(groups) == 1 else (4.6, 3.6))
+    figure, axes = style.panels(-(-len(groups) // columns), columns, (7.5, 4.2) if len(groups) == 1 else (6.0, 3.6))
     for ax in axes.flat[len(groups) :]:
         ax.remove()
     for ax, parts in zip(axes.flat, groups, strict=False):
@@ -50,7 +50,7 @@ def regret_panel(parts: list[Part], ax: Axes) -> None:
             excess = coefficient * np.log(steps[-1]) / (HEADROOM * highest) if highest > 0 else 0
             divisor = 10 ** math.ceil(math.log10(max(excess, 1)))
             log_term(coefficient / divisor, steps, ax, label + (f" / {divisor:,}" if divisor > 1 else ""), linestyle)
-    style.legend(ax)
+    style.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def final_regret(results: Results) -> Figure | None:
