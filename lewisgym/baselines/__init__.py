@@ -8,6 +8,9 @@ from typing import Any
 
 _HOMES = {
     "Agent": "task",
+    "AmongBaselines": "naming.players",
+    "ExemplarAgent": "naming.exemplar",
+    "task_of": "naming.tasks",
     "BanditAgent": "bandits.agent",
     "RSAAgent": "reference.agents",
     "Task": "task",

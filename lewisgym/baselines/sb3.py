@@ -1,8 +1,9 @@
 """A Stable-Baselines3 algorithm as a signaling agent: one policy without memory plays both roles."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import stable_baselines3
@@ -64,13 +65,10 @@ class SB3Pair(Trainer):
         for name in self.options.keys() & {"policy", "env", "seed", "device"}:
             raise TypeError(f"the run itself sets {algorithm}'s argument {name!r}")
         object.__setattr__(self, "algorithm", algorithm)
-        object.__setattr__(self, "_given", dict(self.options))
-        object.__setattr__(self, "options", DEFAULTS[algorithm] | dict(self.options))
 
-    def check(self, game: SignalingGame) -> None:
-        """Any game suits. Its own defaults are settled here, so that the run stores them with the others."""
+    def for_game(self, game: SignalingGame) -> Self:
         for_game = DEFAULTS_BY_GAME.get((self.algorithm, type(game)), {})
-        object.__setattr__(self, "options", DEFAULTS[self.algorithm] | for_game | vars(self)["_given"])
+        return dataclasses.replace(self, options=DEFAULTS[self.algorithm] | for_game | dict(self.options))
 
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"steps": 2 * rounds}

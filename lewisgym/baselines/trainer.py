@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -48,6 +48,10 @@ class Trainer(ABC):
     """Groups of settings that the argument `preset` names."""
     block_sizes: ClassVar[Mapping[str, int]] = {"cpu": 1}
     """Seeds per block, for each kind of device that the agent can use."""
+
+    def for_game(self, game: Any) -> Self:
+        """The settings, with any defaults that depend on the game filled in."""
+        return self
 
     def check(self, game: Any) -> None:  # noqa: B027
         """Refuse, before any work starts, a game that the agent (`Unsuited`) or its settings do not suit."""

@@ -1,6 +1,7 @@
 """Other people's data and users' files, read into arrays."""
 
 from lewisgym.datasets.chart import Chart, munsell_chart
+from lewisgym.datasets.numerals import human_numerals
 from lewisgym.datasets.order import from_chip_order, in_chart_order
 from lewisgym.datasets.responses import read_responses
 from lewisgym.datasets.wcs import Language, chip_numbers, least_informative_prior, load_wcs
@@ -10,6 +11,7 @@ __all__ = [
     "Language",
     "chip_numbers",
     "from_chip_order",
+    "human_numerals",
     "in_chart_order",
     "least_informative_prior",
     "load_wcs",

@@ -60,7 +60,7 @@ def make_setting(
     labels: Mapping[str, Any] | None = None,
 ) -> Setting:
     """Check that the agent suits the game and the device, and write down everything about them."""
-    trainer = kind.build(agent_kwargs)
+    trainer = kind.build(agent_kwargs).for_game(game)
     device_kind = device.partition(":")[0]
     if device_kind not in trainer.block_sizes:
         raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")

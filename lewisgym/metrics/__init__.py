@@ -16,6 +16,8 @@ from lewisgym.metrics.information import (
     terms,
 )
 from lewisgym.metrics.maps import adjusted_rand_index, convexity, kl_loss, merge_small_terms, well_formedness
+from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
+from lewisgym.metrics.regret import cluster_term, lai_robbins
 from lewisgym.metrics.scoring import score
 
 __all__ = [
@@ -26,8 +28,10 @@ __all__ = [
     "accuracy",
     "adjusted_rand_index",
     "bayesian_listener",
+    "cluster_term",
     "complexity",
     "consensus_map",
+    "convergence",
     "convexity",
     "correlation_clustering",
     "curve_of",
@@ -36,15 +40,19 @@ __all__ = [
     "expected_kl",
     "frontier_map",
     "gnid",
+    "homonymy",
     "human_likeness",
     "ib_curve",
     "kl_loss",
+    "lai_robbins",
     "merge_small_terms",
     "mode_map",
+    "population_accuracy",
     "random_systems",
     "reward",
     "score",
     "surprisal",
+    "synonymy",
     "terms",
     "well_formedness",
 ]

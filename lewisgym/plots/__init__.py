@@ -2,17 +2,28 @@
 
 from lewisgym.plots.curves import learning_curve
 from lewisgym.plots.intervals import intervals
+from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
 from lewisgym.plots.plane import ib_limit, systems_on_plane, trajectories
+from lewisgym.plots.population import over_time, population_lexicons, share_converged
+from lewisgym.plots.regret import log_term, regret_curve
 from lewisgym.plots.systems import by_terms, level_set_map, lexicon, mode_map
 
 __all__ = [
     "by_terms",
+    "human_costs",
     "ib_limit",
     "intervals",
     "learning_curve",
     "level_set_map",
     "lexicon",
+    "log_term",
     "mode_map",
+    "number_line",
+    "numeral_hull",
+    "over_time",
+    "population_lexicons",
+    "regret_curve",
+    "share_converged",
     "systems_on_plane",
     "trajectories",
 ]
