@@ -12,6 +12,7 @@ _HOMES = {
     "ExemplarAgent": "naming.exemplar",
     "task_of": "naming.tasks",
     "BanditAgent": "bandits.agent",
+    "MinimalAgent": "naming.minimal",
     "RSAAgent": "reference.agents",
     "Task": "task",
     "learnability": "iterated",

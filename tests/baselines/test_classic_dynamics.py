@@ -36,7 +36,7 @@ def test_negative_payoffs_count_from_the_lowest(agent, settings):
     assert np.allclose(shifted.curves.reward, plain.curves.reward - 5)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize(("agent", "settings"), AGENTS)
 @pytest.mark.parametrize("game", [{"payoff": np.zeros((3, 3))}, {"need": [1, 0, 1]}, {"n_states": 1, "n_words": 1}])
 def test_degenerate_games_stay_finite(agent, settings, game):

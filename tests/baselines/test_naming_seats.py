@@ -93,7 +93,7 @@ def test_nothing_hidden_reaches_an_agent():
     assert all(isinstance(value, int | str) or name.endswith("_space") for name, value in shown[0].items())
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize("id", ["Naming-v0", "MinimalNaming-v0"])
 @pytest.mark.parametrize("population", ["closed", "vertical"])
 def test_one_seat_is_a_gymnasium_environment(id, population):

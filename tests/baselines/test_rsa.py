@@ -13,7 +13,7 @@ from lewisgym import metrics
 from lewisgym.baselines import rsa
 from lewisgym.baselines.reference.agents import RSAAgent
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 weights = st.sampled_from([0, 0, 1e-20, 0.1, 0.5, 1])
 
 

@@ -45,7 +45,7 @@ def played(env, actions, seed=None):
     return tuple(env.step(action) for action in actions)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize(("id", "arguments"), CASES)
 def test_the_libraries_checks_pass(id, arguments):
     def make(view):

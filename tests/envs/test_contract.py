@@ -36,6 +36,7 @@ def having(view):
 def _no_warnings():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.simplefilter("ignore", ResourceWarning)  # Raised whenever other tests' garbage is collected.
         warnings.filterwarnings("ignore", ABOUT_THE_ROLES)
         yield
 

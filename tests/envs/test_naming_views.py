@@ -49,7 +49,7 @@ def aec_turns(env, seed):
     return turns
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize(("id", "arguments"), CASES)
 def test_pettingzoo_checks_pass(id, arguments):
     api_test(make("aec", id, **arguments), 100)

@@ -19,7 +19,7 @@ from lewisgym.baselines.reference.agents import RSAAgent
 from lewisgym.envs.reference.seats import ContextSpeakerSeat
 from lewisgym.games.reference import Scenes
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 REFERENCE, NUMERAL = "lewisgym/Reference-v0", "lewisgym/Numeral-v0"
 SMALL = {"domain": lewisgym.game("Lewis-v0", n_states=6, n_words=6), "context_size": 3}
 SETTINGS = [

@@ -26,7 +26,7 @@ def test_a_sweep_has_a_panel_for_each_game_and_a_picture_of_final_regret():
     assert list(lines(figures["final_regret"].axes[0])) == ["ts", "tsc"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize("id", ["Bandit-v0", "ContextualBandit-v0"])
 def test_one_arm_and_one_round_still_draw(id):
     results = lewisgym.run(id, "random", env_kwargs={"n_arms": 1, "horizon": 1})

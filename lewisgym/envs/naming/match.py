@@ -3,7 +3,6 @@
 An observation is a cue and then four flags: speaks, hears, is idle, and is a newcomer.
 """
 
-import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -11,10 +10,9 @@ import numpy as np
 
 from lewisgym.envs import actions
 from lewisgym.envs.signaling import rendering
-from lewisgym.games.lewis import lewis
 from lewisgym.games.naming import NamingGame
 from lewisgym.games.population import PopulationGame
-from lewisgym.games.signaling import SignalingGame
+from lewisgym.games.signaling import spectrum
 
 SPEAKS, HEARS, IDLE, NEWCOMER = range(-4, 0)
 """Where the flags are in an observation."""
@@ -137,15 +135,12 @@ class NamingMatch(PopulationMatch):
         meaning = self.meaning if self._shows_meaning else HIDDEN
         return guess, float(success == 1), feedback(HIDDEN, success), feedback(meaning, success)
 
-    @functools.cached_property
-    def _as_signaling_game(self) -> SignalingGame:
-        return lewis(self.game.n_meanings, self.game.n_signals)
-
     def render(self, mode: str | None) -> Any:
         """The interaction under way once a signal is sent; until then, the one before."""
         waiting = self.signal is None or self.over
         shown: Any = self.last if waiting and self.last else (*self._meeting, self.signal, None)
         speaker, hearer, _, _, meaning, signal, guess = shown
         reward = float(self._shows_success and guess == meaning)
-        picture = rendering.render(self._as_signaling_game, mode, meaning, signal, guess, reward)
-        return f"agent_{speaker} to agent_{hearer}: {picture}" if mode == "ansi" else picture
+        if mode == "ansi":
+            return f"agent_{speaker} to agent_{hearer}: {rendering.text(str, meaning, signal, guess, reward)}"
+        return mode and rendering.picture(spectrum(self.n_meanings), self.game.n_signals, meaning, signal, guess)
