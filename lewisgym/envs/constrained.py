@@ -1,0 +1,137 @@
+"""The Gymnasium view of the constrained bandit."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from lewisgym.envs.actions import choice
+from lewisgym.envs.exploration import StudyEnv
+from lewisgym.games.constrained import ConstrainedGame
+
+FARTHEST = 10.0
+SCORES = (
+    "stopping_time",
+    "stopped",
+    "correct",
+    "characteristic_time",
+    "lower_bound",
+    "bound_ratio",
+    "pulls",
+    "violation",
+)
+
+
+class ConstrainedEnv(StudyEnv):
+    """Finding the best policy under linear constraints.
+
+    Description:
+        The learner pulls arms. Its answer is the best feasible policy at the empirical means, unless it gives
+        another to `recommend`.
+    Actions:
+        An arm. With `stopping="agent"`, the action after the last arm stops.
+    Observations:
+        Each arm's empirical mean less that of all pulls, in units of sigma and clipped to ±10 (0 before its first
+        pull); then 1/√(1 + pulls) for each arm.
+    Rewards:
+        The arm's sample. It is feedback: the aim is to stop soon and be right, not to collect it.
+    End:
+        Terminates when the stopping rule is met or, with `stopping="agent"`, when the agent stops. Truncates at
+        the horizon.
+    Arguments:
+        `render_mode`, and those of the game.
+    """
+
+    game: ConstrainedGame
+    default_window = 1000
+
+    def __init__(self, game: ConstrainedGame | str, render_mode: str | None = None, **arguments: Any) -> None:
+        super().__init__(game, render_mode, arguments)
+        self._n_arms = n = self.game.problem.n_arms
+        self._n_actions = n + (self.game.stopping == "agent")
+        self.action_space = spaces.Discrete(self._n_actions)
+        low, high = np.repeat(np.array([[-FARTHEST, 0], [FARTHEST, 1]], dtype=np.float32), n, axis=1)
+        self.observation_space = spaces.Box(low, high)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.trial = Trial(self.game)
+        self.running, self.steps = True, 0
+        return self.trial.observation(), {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self._require(self.running)
+        arm, trial, game = choice(action, self._n_actions, "learner"), self.trial, self.game
+        self.steps += 1
+        if arm == self._n_arms:
+            reward, trial.stopped = 0.0, True
+        else:
+            reward = game.pull(arm, self.np_random)
+            trial.add(arm, reward)
+            trial.stopped = trial.evidence.settled and game.stopping == "rule"
+        truncated = not trial.stopped and self.steps >= game.horizon
+        self.running = not (trial.stopped or truncated)
+        return trial.observation(), reward, trial.stopped, truncated, {}
+
+    def recommend(self, policy: Any) -> None:
+        """Give this episode's answer, before or after its end: a probability for each arm, or one arm."""
+        from lewisgym.metrics.evidence import checked_policy
+
+        self._require(self.running or self.steps > 0)
+        self.trial.recommended = checked_policy(self.game.problem, policy)
+
+    def _score_names(self) -> list[str]:
+        return list(SCORES)
+
+    def _scorer(self) -> Any:
+        return self.trial.scores
+
+    def _sketch(self) -> tuple[str, np.ndarray]:
+        evidence = self.trial.evidence
+        text = f"{evidence.pulls} pulls: policy {self.trial.policy.round(3).tolist()}"
+        return f"{text}, evidence {evidence.statistic:.2f} of {evidence.threshold:.2f}", evidence.counts
+
+
+class Trial:
+    """One episode."""
+
+    def __init__(self, game: ConstrainedGame) -> None:
+        from lewisgym.metrics.evidence import Evidence
+
+        self.game, self.evidence = game, Evidence(game.problem)
+        self.stopped = False
+        self.recommended: np.ndarray | None = None
+        n_arms = game.problem.n_arms
+        self._total = 0.0
+        self._scales = np.zeros(n_arms)
+        self._observation = np.repeat(np.array([0, 1], dtype=np.float32), n_arms)
+
+    def add(self, arm: int, reward: float) -> None:
+        evidence, n_arms = self.evidence, len(self._scales)
+        evidence.add(arm, reward)
+        self._total += reward
+        self._scales[arm] = 1 / self.game.problem.sigma
+        centered = (evidence.means - self._total / evidence.pulls) * self._scales
+        self._observation[:n_arms] = np.minimum(np.maximum(centered, -FARTHEST), FARTHEST)
+        self._observation[n_arms + arm] = (1 + evidence.counts.item(arm)) ** -0.5
+
+    def observation(self) -> np.ndarray:
+        return self._observation.copy()
+
+    @property
+    def policy(self) -> np.ndarray:
+        return self.evidence.policy if self.recommended is None else self.recommended
+
+    @functools.cached_property
+    def _time(self) -> float:
+        from lewisgym.metrics.lower_bound import hardness
+
+        return hardness(self.game.problem, self.game.means).characteristic_time
+
+    def scores(self) -> dict[str, Any]:
+        from lewisgym.metrics.evidence import trial_scores
+
+        return trial_scores(self.game, self._time, self.evidence.counts, self.stopped, self.policy)

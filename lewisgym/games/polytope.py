@@ -1,0 +1,171 @@
+"""The feasible policies F = {π in the simplex: Aπ ≤ b}, explored from vertex to neighboring vertex.
+
+The simplex method needs no care for cycling when every edge of a degenerate vertex is known. So one routine, which
+finds a vertex's edges, serves the linear program, the test of feasibility and the lower bound.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+TOLERANCE = 1e-10
+"""A constraint, scaled to entries of at most 1, is tight within this."""
+ROUNDING = 1e-12
+"""A sum within this share of its terms' sizes may be zero."""
+MAX_NEIGHBORS = 20_000
+CACHE_BYTES = 2**27
+
+
+class Vertex(NamedTuple):
+    """A vertex π and, as sparse rows padded with zeros, v = π - π' for each neighbor π'."""
+
+    policy: np.ndarray
+    """(arms,)"""
+    arms: np.ndarray
+    """(neighbors, width) where v is not zero."""
+    steps: np.ndarray
+    """(neighbors, width) v there."""
+
+    @property
+    def neighbors(self) -> np.ndarray:
+        """(neighbors, arms)"""
+        return np.array([self.neighbor(edge) for edge in range(len(self.arms))]).reshape(-1, len(self.policy))
+
+    def neighbor(self, edge: int) -> np.ndarray:
+        point = self.policy.copy()
+        point[self.arms[edge]] -= self.steps[edge]
+        return np.where(point > TOLERANCE, point, 0.0)
+
+    def leads(self, means: np.ndarray, doubt: float = 0.0) -> np.ndarray:
+        """(neighbors,) μᵀv, plus `doubt` times the size of its terms."""
+        terms = self.steps * means[self.arms]
+        return (terms + doubt * np.abs(terms)).sum(1)
+
+
+class Polytope:
+    """Raises if F is empty. Vertices are found on demand and remembered."""
+
+    def __init__(self, A: np.ndarray, b: np.ndarray) -> None:
+        self.A, self.b = A, b
+        self.n_arms = A.shape[1]
+        rows = A - b[:, None]
+        rows[np.abs(rows) <= ROUNDING * np.abs(b[:, None])] = 0
+        binding = np.flatnonzero((rows > 0).any(1))
+        self.rows = rows[binding] / np.abs(rows[binding]).max(1, keepdims=True)
+        """(constraints, arms) G, such that F is Gπ ≤ 0. Constraints that all of the simplex meets are left out."""
+        self._forget()
+        self.start = self._first_vertex(binding)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Polytope, (self.A, self.b)
+
+    def best(self, means: np.ndarray, start: Vertex | None = None) -> Vertex:
+        """The vertex that maximizes μᵀπ."""
+        vertex = start or self.start
+        while len(leads := vertex.leads(means, ROUNDING)) and leads[edge := int(leads.argmin())] < 0:
+            vertex = self._at(vertex.neighbor(edge))
+        return vertex
+
+    def violation(self, proportions: np.ndarray) -> float:
+        """The most by which Aπ exceeds b."""
+        return float((self.A @ proportions - self.b).max(initial=0.0))
+
+    def _first_vertex(self, numbers: np.ndarray) -> Vertex:
+        """Add the constraints one by one, each time walking downhill until an edge crosses the new one."""
+        rows, point = self.rows, np.eye(1, self.n_arms)[0]
+        for count, row in enumerate(rows):
+            self.rows = rows[:count]
+            while (excess := row @ point) > TOLERANCE:
+                vertex = self._at(point)
+                falls = vertex.leads(row)
+                if falls.max(initial=0) <= ROUNDING:
+                    others = " together with the rows before it" if row.min() <= 0 else ""
+                    raise ValueError(f"the feasible set is empty: no policy meets row {numbers[count]} of A, b{others}")
+                edge = int(falls.argmax())
+                point = point + min(1, excess / falls[edge]) * (vertex.neighbor(edge) - point)
+            self._forget()
+        self.rows = rows
+        return self._at(point)
+
+    def _forget(self) -> None:
+        self._known: dict[bytes, Vertex] = {}
+        self._bytes = 0
+
+    def _at(self, point: np.ndarray) -> Vertex:
+        """Built from the tight constraints alone, so that its rounding does not depend on the way there."""
+        used, tight = point > TOLERANCE, self.rows @ point > -TOLERANCE
+        key = used.tobytes() + tight.tobytes()
+        if key not in self._known:
+            if self._bytes > CACHE_BYTES:
+                self._forget()
+            self._known[key] = vertex = _vertex(self.rows, used, tight)
+            self._bytes += 1000 + sum(part.nbytes for part in vertex)
+        return self._known[key]
+
+
+def _vertex(rows: np.ndarray, used: np.ndarray, tight: np.ndarray) -> Vertex:
+    n_arms, n_used = len(used), int(used.sum())
+    equations = np.vstack([np.ones(n_arms), rows[tight]])
+    basis = _independent(equations[:, used])
+    inverse = np.linalg.inv(equations[basis][:, used])
+    policy = np.zeros(n_arms)
+    policy[used] = inverse[:, 0]
+
+    # The edges if only the basis were tight: each brings in one unused arm, or loosens one constraint.
+    rays = np.zeros((n_arms - 1, n_arms))
+    rays[np.arange(n_arms - n_used), ~used] = 1
+    rays[:, used] = -np.hstack([inverse @ equations[basis][:, ~used], inverse[:, 1:]]).T
+    rays = _tidy(rays)
+    loose = np.eye(n_arms - 1, dtype=bool)
+    for row in np.delete(equations, basis, axis=0):
+        rays, loose = _cut(rays, loose, row)
+
+    room = np.concatenate([policy[used], -rows[~tight] @ policy])
+    rates = np.hstack([-rays[:, used], rays @ rows[~tight].T])
+    steps = -rays / (rates / room).max(1, keepdims=True)
+    width = int(np.count_nonzero(steps, axis=1).max(initial=0))
+    arms = np.ascontiguousarray(np.argsort(steps == 0, axis=1, kind="stable")[:, :width])
+    return Vertex(policy, arms, np.take_along_axis(steps, arms, axis=1))
+
+
+def _independent(equations: np.ndarray) -> list[int]:
+    """As many independent rows as there are columns, starting with the first, by pivoted Gram-Schmidt."""
+    chosen, rest = [0], equations
+    while len(chosen) < equations.shape[1]:
+        last = rest[chosen[-1]]
+        rest = rest - np.outer(rest @ last, last / (last @ last))
+        chosen.append(int((rest**2).sum(1).argmax()))
+    return chosen
+
+
+def _cut(rays: np.ndarray, loose: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A step of the double description method: a cone's edges after adding the constraint rowᵀd ≤ 0.
+
+    `loose` is (rays, constraints so far), and marks the constraints that each ray leaves.
+    """
+    values = rays @ row
+    inside, outside = np.flatnonzero(values < -TOLERANCE), np.flatnonzero(values > TOLERANCE)
+    kept = values <= TOLERANCE
+    new_rays, new_loose = [rays[kept]], [np.column_stack([loose[kept], values[kept] < -TOLERANCE])]
+    marks = loose.astype(np.float32)
+    inside_marks, count = marks[inside], int(kept.sum())
+    for out in outside:
+        # Two rays span a face if they share enough tight constraints, and no third ray shares those too.
+        shared = (1 - marks[out]).sum() - inside_marks @ (1 - marks[out])
+        partners = inside[shared >= rays.shape[1] - 3]
+        left = loose[partners] | loose[out]
+        adjacent = ((~left).astype(np.float32) @ marks.T == 0).sum(1) == 2
+        partners = partners[adjacent]
+        new_rays.append(values[out] * rays[partners] - values[partners, None] * rays[out])
+        new_loose.append(np.pad(left[adjacent], ((0, 0), (0, 1))))
+        if (count := count + len(partners)) > min(MAX_NEIGHBORS, CACHE_BYTES // 8 // rays.shape[1]):
+            raise ValueError(
+                f"so many constraints of A, b meet in one vertex that it has over {count - 1:,} neighbors; "
+                "move the entries of b slightly apart"
+            )
+    return _tidy(np.concatenate(new_rays)), np.concatenate(new_loose)
+
+
+def _tidy(rays: np.ndarray) -> np.ndarray:
+    rays = rays / np.abs(rays).max(1, keepdims=True)
+    return np.where(np.abs(rays) > ROUNDING, rays, 0.0)
