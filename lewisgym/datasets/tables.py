@@ -20,6 +20,11 @@ HEADER_WITHIN = 50
 """The header is looked for in this many first lines; what stands above it is a title."""
 
 
+def tidy(text: str) -> str:
+    """A cell without the differences that no reader of it would see."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 @dataclass(frozen=True)
 class Column:
     """Cells as text, without surrounding spaces. Each distinct text is held, and parsed, once."""
@@ -33,7 +38,7 @@ class Column:
     def of(cls, cells: Iterable[str]) -> "Column":
         raw: dict[str, int] = {}
         codes = np.array([raw.setdefault(cell, len(raw)) for cell in cells], dtype=np.int64)
-        return cls(list(raw), codes).grouped(lambda text: unicodedata.normalize("NFC", " ".join(text.split())), True)
+        return cls(list(raw), codes).grouped(tidy, True)
 
     def grouped(self, key: Callable[[str], str], rename: bool = False) -> "Column":
         """With texts of equal `key` as one: spelled as the first was, or with `rename` as the key."""
@@ -79,11 +84,11 @@ def read_table(
     first_lines = list(itertools.islice(io.StringIO(text), HEADER_WITHIN))
     for number, line in enumerate(first_lines):
         for separator in SEPARATORS:
-            if set(required) <= set(names := [_name(cell) for cell in _cells(line, separator)]):
+            if set(required) <= set(names := [_name(cell) for cell in split(line, separator)]):
                 return _from_rows(str(source), text, separator, number + 1, names, [*required, *optional])
     for number, line in enumerate(first_lines if headerless else ()):
         for separator in SEPARATORS:
-            if headerless and (found := headerless(_cells(line, separator))):
+            if headerless and (found := headerless(split(line, separator))):
                 return _from_rows(str(source), text, separator, number, list(found), [*required, *optional])
     first = checks.shown(next((line.strip()[:80] for line in first_lines if line.strip()), ""))
     raise ValueError(
@@ -108,7 +113,7 @@ def _name(cell: Any) -> str:
     return str(cell).strip().casefold()
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
 
 
@@ -150,11 +155,15 @@ def _from_columns(source: Any, required: Sequence[str], optional: Sequence[str])
     places = _places("the table", [_name(column) for column in frame.columns], [*required, *optional])
     if missing := [column for column in required if column not in places]:
         raise ValueError(f"the table has no column {missing[0]!r}; it has {checks.shown(list(frame.columns))}")
-    columns = {
-        column: ["" if pd.isna(cell) else str(cell) for cell in frame.iloc[:, place].convert_dtypes()]
-        for column, place in places.items()
-    }
+    columns = {column: as_texts(frame.iloc[:, place]) for column, place in places.items()}
     return _table("the table", columns, range(1, len(frame) + 1))
+
+
+def as_texts(cells: Any) -> list[str]:
+    """A pandas column or index as text, with 3.0 as "3" and a missing value as ""."""
+    import pandas as pd
+
+    return ["" if pd.isna(cell) else str(cell) for cell in pd.Series(cells).convert_dtypes()]
 
 
 def _table(name: str, cells: Mapping[str, list[str]], lines: Sequence[int]) -> Table:

@@ -35,7 +35,7 @@ class Learner:
         if agent == "oracle":
             weights[:] = proportions
         elif agent != "random":
-            project(region, weights.copy(), weights)
+            project(region, weights)
         # `ptns` looks for the best arm as if there were no constraints.
         self._guide = feasible_set(n_arms) if agent == "ptns" else problem.feasible
         program = Program.at(self._guide.start, self._guide.rows if agent == "ptns" else problem.sampling_rows)

@@ -51,8 +51,8 @@ def ascend(
         gains[arm] = max(level, kl(low, other, variance), kl(high, other, variance))
     whiten(inverses, gains)
     for arm in range(len(means)):
-        gains[arm] = weights[arm] + gains[arm] / math.sqrt(2)
-    project(region, gains, weights)
+        weights[arm] += gains[arm] / math.sqrt(2)
+    project(region, weights)
 
 
 @kernel

@@ -16,20 +16,23 @@ class Region(NamedTuple):
     limits: np.ndarray
     prices: np.ndarray
     """The multipliers of the last projection, from which the next starts."""
+    shifted: np.ndarray
+    """(arms,) room for the point less its multiples of the normals."""
 
     @classmethod
     def of(cls, rows: np.ndarray) -> "Region":
         centered = rows - rows.mean(1, keepdims=True)
         lengths = np.linalg.norm(centered, axis=1)
-        return cls(centered / lengths[:, None], -rows.mean(1) / lengths, np.zeros(len(rows)))
+        return cls(centered / lengths[:, None], -rows.mean(1) / lengths, np.zeros(len(rows)), np.empty(rows.shape[1]))
 
 
 @kernel
-def project(region: Region, point: np.ndarray, nearest: np.ndarray) -> None:
-    """Write the projection of `point`, which is overwritten, into `nearest`."""
-    normals, limits, prices = region
-    for row in range(len(limits)):
-        for arm in range(len(point)):
+def project(region: Region, nearest: np.ndarray) -> None:
+    """Replace a point by the nearest in the region."""
+    normals, limits, prices, point = region
+    for arm in range(len(point)):
+        point[arm] = nearest[arm]
+        for row in range(len(limits)):
             point[arm] -= prices[row] * normals[row, arm]
     for _ in range(MOST_SWEEPS):
         level = _simplex_level(point)

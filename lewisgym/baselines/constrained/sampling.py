@@ -55,7 +55,7 @@ def choose(sampler: Sampler, rule: Rule, counts: np.ndarray, means: np.ndarray, 
     elif counts[rarest] < math.sqrt(pulls) - n_arms / 2:
         return rarest
     elif allocate(program, means, rule.variance, GAP, weights) < np.inf and kind == PTNS:
-        project(region, weights.copy(), weights)
+        project(region, weights)
 
     behind = 0
     for arm in range(n_arms):

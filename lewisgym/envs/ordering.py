@@ -1,0 +1,160 @@
+"""The Gymnasium view of ordering from comparisons."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from lewisgym import checks
+from lewisgym.envs.actions import choice
+from lewisgym.envs.exploration import StudyEnv
+from lewisgym.games.ordering import Instance, Judge, OrderingGame
+
+
+class OrderingEnv(StudyEnv):
+    """Ordering items from noisy comparisons.
+
+    Description:
+        The learner asks which of two items is greater. The items' features are in `features`. Its answer is the
+        logistic fit to what it was told, unless it gives scores of its own to `recommend`.
+    Actions:
+        Two items, as `MultiDiscrete([items, items])`. An item with itself, or a pair with no judgment left, is a
+        wasted round; see `action_masks` and `pair_mask`.
+    Observations:
+        Three blocks with an entry per item: (wins - losses) / (1 + comparisons); 1/√(1 + comparisons); and
+        whether the item can still be asked about.
+    Rewards:
+        1 if the first item wins, -1 if the second does, and 0 for a wasted round. It is feedback, and not the aim.
+        `info` has the `winner` and the `loser`, or -1 for both.
+    End:
+        Truncates at the horizon, which is at most the number of judgments that can be replayed.
+    Arguments:
+        `render_mode`, and those of the game.
+    """
+
+    game: OrderingGame
+    default_window = 100
+
+    def __init__(self, game: OrderingGame | str, render_mode: str | None = None, **arguments: Any) -> None:
+        super().__init__(game, render_mode, arguments)
+        self._instance = self.game.for_seed(0)
+        self.features = self._instance.features.copy()
+        n = self.game.n_items
+        self.action_space = spaces.MultiDiscrete([n, n])
+        self.observation_space = spaces.Box(np.repeat(np.array([-1, 0, 0], dtype=np.float32), n), 1)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.study, self._judge = Study(self._instance), Judge(self._instance, self.np_random)
+        self.running, self.steps = True, 0
+        self._wins, self._counts = [0] * self.game.n_items, [0] * self.game.n_items
+        self._observation = np.zeros((3, self.game.n_items), dtype=np.float32)
+        self._observation[1], self._observation[2] = 1, self._judge.pairs.items()
+        return self._observation.flatten(), {"winner": -1, "loser": -1}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self._require(self.running)
+        try:
+            first, second = action
+        except (TypeError, ValueError):
+            raise TypeError(f"the learner's action must be two items, not {checks.shown(action)}") from None
+        first, second = choice(first, self.game.n_items, "learner"), choice(second, self.game.n_items, "learner")
+        winner, loser, reward = -1, -1, 0.0
+        if judgment := self._judge.compare(first, second):
+            winner, loser = judgment
+            reward = 1.0 if winner == first else -1.0
+            self._note(winner, loser)
+        else:
+            self.study.wasted += 1
+        self.steps += 1
+        self.running = self.steps < self.game.horizon
+        return self._observation.flatten(), reward, False, not self.running, {"winner": winner, "loser": loser}
+
+    def _note(self, winner: int, loser: int) -> None:
+        self.study.judgments.append((winner, loser))
+        for item, sign in ((winner, 1), (loser, -1)):
+            self._wins[item] += sign
+            self._counts[item] += 1
+            self._observation[0, item] = self._wins[item] / (1 + self._counts[item])
+            self._observation[1, item] = (1 + self._counts[item]) ** -0.5
+        if not self._judge.pairs.left(winner, loser):
+            self._observation[2] = self._judge.pairs.items()
+
+    def action_masks(self) -> np.ndarray:
+        """(2 × items,) for each half of the action, the items that can be asked about: sb3-contrib's layout."""
+        self._require(self.running or self.steps > 0)
+        return np.tile(self._judge.pairs.items(), 2)
+
+    def pair_mask(self, first: int | None = None) -> np.ndarray:
+        """(items,) which can be asked with `first`; or, without it, (items, items)."""
+        self._require(self.running or self.steps > 0)
+        n, pairs = self.game.n_items, self._judge.pairs
+        if first is not None:
+            return pairs.partners(checks.whole("first", first, 0, n - 1))
+        checks.whole("the number of items in a whole pair mask", n, high=20_000)
+        mask = np.full((n, n), self._instance.judgments is None)
+        if self._instance.judgments is not None:
+            lower, upper = pairs.listed().T
+            mask[lower, upper] = mask[upper, lower] = True
+        np.fill_diagonal(mask, False)
+        return mask
+
+    def recommend(self, scores: Any, unseen_scores: Any = None) -> None:
+        """Give this episode's answer, before or after its end: a score per item, and per row of `unseen_features`."""
+        self._require(self.running or self.steps > 0)
+        shape = (self.game.n_items,)
+        unseen = None if unseen_scores is None else checks.table("unseen_scores", unseen_scores, shape)
+        self.study.recommended = checks.table("scores", scores, shape), unseen
+
+    @property
+    def unseen_features(self) -> np.ndarray | None:
+        """(items, features) of the synthetic items that are never asked about."""
+        return None if self._instance.unseen is None else self._instance.unseen[0].copy()
+
+    def _score_names(self) -> list[str]:
+        if self._instance.holdout is not None:
+            return ["holdout_error", "uncertainty", "wasted"]
+        return ["ordering_error", *["unseen_error"] * (self._instance.unseen is not None), "uncertainty", "wasted"]
+
+    def _scorer(self) -> Any:
+        return self.study.scores
+
+    def _sketch(self) -> tuple[str, np.ndarray]:
+        latest = [f"{self.game.names[winner]} > {self.game.names[loser]}" for winner, loser in self.study.judgments[-1:]]
+        return ": ".join([f"round {self.steps} of {self.game.horizon}", *latest]), np.array(self._counts)
+
+
+class Study:
+    """One episode's judgments. They are fitted only when a score is wanted."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self.judgments: list[tuple[int, int]] = []
+        self.wasted = 0
+        self.recommended: tuple[np.ndarray, np.ndarray | None] | None = None
+        self._regression: Any = None
+        self._fitted = 0
+
+    def regression(self) -> Any:
+        from lewisgym.metrics.logistic import Regression
+
+        self._regression = self._regression or Regression(self._instance.features)
+        for judgment in self.judgments[self._fitted :]:
+            self._regression.add(*judgment)
+        self._fitted = len(self.judgments)
+        self._regression.estimate(keep=True)
+        return self._regression
+
+    def errors(self) -> dict[str, float]:
+        from lewisgym.metrics.ordering import errors, fitted_errors
+
+        if self.recommended is None:
+            return fitted_errors(self._instance, self.regression())
+        return errors(self._instance, *self.recommended)
+
+    def scores(self) -> dict[str, Any]:
+        from lewisgym.metrics.ordering import remaining_uncertainty
+
+        return self.errors() | {"uncertainty": remaining_uncertainty(self.regression()), "wasted": self.wasted}

@@ -1,0 +1,72 @@
+"""How wrong an order is. A tie in the estimate counts as half an error."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lewisgym import checks
+from lewisgym.games.ordering import Instance
+from lewisgym.games.pairs import AllPairs
+from lewisgym.metrics.compiled import kernel
+from lewisgym.metrics.logistic import Regression
+from lewisgym.metrics.uncertainty import most_uncertain
+
+
+def ordering_error(scores: Any, truth: Any) -> float:
+    """The share of pairs that `scores` puts in the wrong order, among those that `truth` does not tie."""
+    truth = checks.table("truth", truth, (None,))
+    return _discordance(checks.table("scores", scores, truth.shape), truth)
+
+
+def errors(instance: Instance, scores: np.ndarray, unseen_scores: np.ndarray | None) -> dict[str, float]:
+    """An estimate's errors in and out of sample."""
+    if instance.holdout is not None:
+        winners, losers = scores[instance.holdout.T]
+        return {"holdout_error": float(1 - np.sign(winners - losers).mean()) / 2}
+    found = {"ordering_error": _discordance(scores, instance.scores)}
+    if instance.unseen is not None:
+        found["unseen_error"] = math.nan if unseen_scores is None else _discordance(unseen_scores, instance.unseen[1])
+    return found
+
+
+def fitted_errors(instance: Instance, model: Any) -> dict[str, float]:
+    """Those of anything with the methods `scores` and `predict` of a `Regression`."""
+    unseen = None if instance.unseen is None else model.predict(instance.unseen[0])
+    return errors(instance, model.scores(), unseen)
+
+
+def remaining_uncertainty(regression: Regression) -> float:
+    """The largest σ'(θᵀz)·√(zᵀH⁻¹z) over all pairs."""
+    return most_uncertain(regression.features, regression.estimate(), AllPairs(len(regression.features)), 1)[1]
+
+
+def _discordance(scores: np.ndarray, truth: np.ndarray) -> float:
+    return _sweep(truth, truth.argsort(), scores, scores.argsort())
+
+
+@kernel
+def _sweep(truth: np.ndarray, by_truth: np.ndarray, scores: np.ndarray, by_scores: np.ndarray) -> float:
+    """Go up the scores, and count the items passed that are truly lower and truly higher, in a Fenwick tree."""
+    n = len(truth)
+    ranks, ordered = np.zeros(n, dtype=np.int64), 0
+    for place in range(1, n):
+        item, before = by_truth[place], by_truth[place - 1]
+        ranks[item] = place if truth[item] > truth[before] else ranks[before]
+        ordered += ranks[item]
+    tree, equals = np.zeros(n + 1, dtype=np.int64), np.zeros(n, dtype=np.int64)
+    agreement = passed = 0
+    for item in by_scores:
+        while scores[by_scores[passed]] < scores[item]:
+            node = ranks[by_scores[passed]] + 1
+            equals[node - 1] += 1
+            while node <= n:
+                tree[node] += 1
+                node += node & -node
+            passed += 1
+        lower, node = 0, ranks[item]
+        while node > 0:
+            lower += tree[node]
+            node -= node & -node
+        agreement += lower - (passed - lower - equals[ranks[item]])
+    return (ordered - agreement) / (2 * max(ordered, 1))
