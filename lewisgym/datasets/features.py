@@ -12,7 +12,7 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.datasets.tables import HEADER_WITHIN, SEPARATORS, as_texts, read_text, split, tidy
 
-NAME_HEADERS = re.compile(r"(.*[ _.-])?(item|name|id)s?|(item|row)(id|name)|index|unnamed: 0|", re.IGNORECASE)
+NAME_HEADERS = re.compile(r"items?|names?|(.*[ _.-]|item|row)?(id|name)|index|unnamed: 0|", re.IGNORECASE)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -70,22 +70,27 @@ def _from_frame(source: Any, items: Collection[str]) -> tuple[list[str] | None, 
 
 
 def _from_file(name: str, text: str, items: Collection[str]) -> tuple[list[str] | None, np.ndarray]:
-    header, rows = _layout(name, [line for line in enumerate(text.split("\n"), 1) if line[1].strip(" \t,;\"")])
+    header, rows = _layout(name, [line for line in enumerate(text.split("\n"), 1) if line[1].strip(' \t,;"')])
     columns = [list(column) for column in zip(*(cells for _, cells in rows), strict=True)]
     place = _name_column(header, columns, items) if len(columns) > 1 else None
     names = None if place is None else columns.pop(place)
     values = np.array([_numbers(name, column, rows) for column in columns]).T
+    if names and names[-1].casefold() in ("total", "sum") and np.allclose(values[-1], values[:-1].sum(0)):
+        raise ValueError(f"{name}, line {rows[-1][0]}: this is a row of totals, and not an item; delete it")
     return names, values
 
 
 def _layout(name: str, lines: list[tuple[int, str]]) -> tuple[list[str], list[Row]]:
     """The header, which is empty if there is none, and the rows of data, all of one width."""
     sample = [line for _, line in lines[-HEADER_WITHIN:]]
-    # Commas come last, since they may be decimal marks. Spaces are how NumPy saves a table.
-    separator = max([*SEPARATORS[::-1], " "], key=lambda mark: _regularity(sample, mark))
+    # Commas come late, since they may be decimal marks. Spaces are how NumPy saves a table.
+    separator = next((mark for mark in (*SEPARATORS[::-1], " ") if _separates(sample, mark)), "\t")
     rows = [(number, _trimmed(line, separator)) for number, line in lines if not _is_comment(line, separator)]
     if not rows:
         raise ValueError(f"{name} has no rows")
+    for number, line in lines:
+        if line.count('"') % 2 and split(line + "\n", separator)[-1].endswith("\n"):
+            raise ValueError(f"{name}, line {number}: a quotation mark is not closed on its line")
     widths = collections.Counter(len(cells) for _, cells in rows[-HEADER_WITHIN:] if any(map(_is_number, cells)))
     if not widths:
         raise ValueError(f"{name} has no numbers, separated by commas, semicolons, tabs or spaces")
@@ -105,12 +110,10 @@ def _layout(name: str, lines: list[tuple[int, str]]) -> tuple[list[str], list[Ro
     return [""] * (width - len(header)) + header if header else [], data
 
 
-def _regularity(lines: list[str], separator: str) -> bool:
-    """Whether the separator splits most lines into cells, of which at least half are numbers."""
-    rows = [_trimmed(line, separator) for line in lines]
-    return 2 * sum(len(cells) > 1 and 2 * sum(map(_is_number, cells)) >= len(cells) for cells in rows) >= min(
-        len(rows), sum(any(mark.isdigit() for mark in line) for line in lines)
-    )
+def _separates(lines: list[str], separator: str) -> bool:
+    """Whether the separator splits most lines that have digits into cells, with a number among them."""
+    rows = [_trimmed(line, separator) for line in lines if any(map(str.isdigit, line))]
+    return 2 * sum(len(cells) > 1 and any(map(_is_number, cells)) for cells in rows) >= len(rows)
 
 
 def _trimmed(line: str, separator: str) -> list[str]:
@@ -148,12 +151,13 @@ def _name_column(header: list[str], columns: list[list[str]], items: Collection[
     for place, label in enumerate(header):
         if NAME_HEADERS.fullmatch(label) and (label or place == 0):
             return place
-    return 0 if items and {*map(tidy, columns[0])}.issuperset(items) else None
+    first = {*map(tidy, columns[0])}
+    return 0 if items and len(first) == len(columns[0]) and first.issuperset(items) else None
 
 
 def _numbers(name: str, cells: list[str], rows: list[Row]) -> np.ndarray:
     values = np.array([_number(cell) for cell in cells])
-    bad, rule = ~np.isfinite(values), "is not a finite number"
+    bad, rule = ~np.isfinite(values), "is not a plain, finite number, as every cell but an item's name must be"
     commas = [cell for cell in cells if "," in cell]
     if not bad.any() and commas and (all(map(GROUPED.fullmatch, commas)) or any("." in cell for cell in cells)):
         # 1,234 is a decimal only where another cell shows that commas are decimal marks, and none that points are.
@@ -162,7 +166,9 @@ def _numbers(name: str, cells: list[str], rows: list[Row]) -> np.ndarray:
             bad = np.array(["," in cell for cell in cells])
             rule = "may hold a decimal comma or a thousands separator; write numbers as 1234.5"
     if bad.any():
-        raise ValueError(f"{name}, line {rows[bad.argmax()][0]}: the feature {checks.shown(cells[bad.argmax()])} {rule}")
+        raise ValueError(
+            f"{name}, line {rows[bad.argmax()][0]}: the feature {checks.shown(cells[bad.argmax()])} {rule}"
+        )
     return values
 
 

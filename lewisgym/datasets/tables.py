@@ -18,11 +18,13 @@ MAX_BYTES = 64 * 2**20
 SEPARATORS = (",", ";", "\t")
 HEADER_WITHIN = 50
 """The header is looked for in this many first lines; what stands above it is a title."""
+INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+"""What fixed-width exports, web pages and joined files leave in cells."""
 
 
 def tidy(text: str) -> str:
     """A cell without the differences that no reader of it would see."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(text.translate(INVISIBLE).split()))
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,9 @@ class OrderingEnv(StudyEnv):
         return self.study.scores
 
     def _sketch(self) -> tuple[str, np.ndarray]:
-        latest = [f"{self.game.names[winner]} > {self.game.names[loser]}" for winner, loser in self.study.judgments[-1:]]
+        latest = [
+            f"{self.game.names[winner]} > {self.game.names[loser]}" for winner, loser in self.study.judgments[-1:]
+        ]
         return ": ".join([f"round {self.steps} of {self.game.horizon}", *latest]), np.array(self._counts)
 
 

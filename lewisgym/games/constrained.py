@@ -30,6 +30,10 @@ INSTANCES: dict[str, tuple[Any, Any, Any]] = {
 }
 
 
+class Tie(ValueError):
+    """Two policies are equally good, or too nearly so."""
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """All that a learner may know."""
@@ -79,7 +83,7 @@ class Problem:
         leads = vertex.leads(means, -TIE)
         if leads.min() <= 0:
             both = (checks.shown(p.round(4).tolist()) for p in (vertex.policy, vertex.neighbor(int(leads.argmin()))))
-            raise ValueError(f"means give a tie for the optimum, which no learner can settle: {' and '.join(both)}")
+            raise Tie(f"means give a tie for the optimum, which no learner can settle: {' and '.join(both)}")
         return vertex
 
 

@@ -18,7 +18,7 @@ from lewisgym.games.polytope import Vertex
 from lewisgym.metrics.compiled import factor, kernel, solve
 from lewisgym.metrics.confusion import confuse
 
-WARM_STEPS, COLD_STEPS = 12, 300
+WARM_STEPS, BOLD_STEPS, COLD_STEPS = 12, 60, 1000
 CENTERING = 0.15
 
 
@@ -46,11 +46,12 @@ def allocate(program: Program, means: np.ndarray, variance: float, tolerance: fl
     n_arms, (n_edges, width) = len(means), vertex.arms.shape
     first_edge = n_arms + len(rows)
     found, distances = np.empty((n_edges, 4, width)), np.empty(n_edges)
-    values, gains = np.empty(len(slack)), np.empty(n_arms)
+    values, changes, gains = np.empty(len(slack)), np.empty((2, len(slack))), np.empty(n_arms)
     least_gap = np.inf
     step = -WARM_STEPS if slack[0] > 0 else 0
     while step < COLD_STEPS:
-        if step == 0:
+        afresh = step == 0 or step == BOLD_STEPS
+        if afresh:
             for arm in range(n_arms):
                 slack[arm] = 1 / n_arms
         for edge in range(n_edges):
@@ -71,42 +72,59 @@ def allocate(program: Program, means: np.ndarray, variance: float, tolerance: fl
         least = np.inf
         for edge in range(n_edges):
             least = min(least, distances[edge])
-        if step == 0:
+        if afresh:
             for i in range(len(slack)):
                 if i >= n_arms:
                     slack[i] = max(values[i], 0.1) if i < first_edge else values[i] - math.log(least) + 1
                 dual[i] = 1 / (len(slack) * slack[i])
 
-        # For all feasible w: D(w) Σ q_j/d_j ≤ (Σ q_j/d_j ∇d_j - Gᵀy)ᵀw, which is at most the largest entry.
-        mass, largest = 0.0, -np.inf
-        for arm in range(n_arms):
-            gains[arm] = 0.0
-            for row in range(len(rows)):
-                gains[arm] -= dual[n_arms + row] * rows[row, arm]
-        for edge in range(n_edges):
-            share = dual[first_edge + edge] / distances[edge]
-            mass += share
-            for k in range(width):
-                gains[vertex.arms[edge, k]] += share * found[edge, 1, k]
-        for arm in range(n_arms):
-            largest = max(largest, gains[arm])
-        gap = max(abs(largest / mass * total / least - 1), violation)
+        gap = max(abs(_ceiling(program, found, distances, gains) * total / least - 1), violation)
         if gap < least_gap:
             least_gap = gap
             for arm in range(n_arms):
                 best[arm] = slack[arm] / total
         if gap <= tolerance:
             break
-        _newton_step(program, found, distances, values, tolerance)
+        # Bernoulli means of 0 and 1 put near kinks in d, which whole steps overshoot. So the last attempt checks
+        # each step, and keeps as far from the boundary as the gap is wide.
+        careful = step >= BOLD_STEPS
+        floor = max(tolerance, min(gap, 1.0) / 4 * careful) / 4
+        _newton_step(program, found, distances, values, floor, changes)
+        share = _safe_share(program, means, variance, found, distances, changes[0]) if careful else 1.0
+        for i in range(len(slack)):
+            slack[i] += share * changes[0, i]
+            dual[i] += changes[1, i]
         step += 1
     return least_gap
 
 
 @kernel
+def _ceiling(program: Program, found: np.ndarray, distances: np.ndarray, gains: np.ndarray) -> float:
+    """Of max D. With multipliers q and y, any feasible w has D(w) Σ q_j/d_j ≤ (Σ q_j/d_j ∇d_j - Gᵀy)ᵀw."""
+    vertex, rows, _, _, dual = program
+    n_arms, mass, largest = len(gains), 0.0, -np.inf
+    for arm in range(n_arms):
+        gains[arm] = 0.0
+        for row in range(len(rows)):
+            gains[arm] -= dual[n_arms + row] * rows[row, arm]
+    for edge in range(len(distances)):
+        share = dual[n_arms + len(rows) + edge] / distances[edge]
+        mass += share
+        for k in range(vertex.arms.shape[1]):
+            gains[vertex.arms[edge, k]] += share * found[edge, 1, k]
+    for arm in range(n_arms):
+        largest = max(largest, gains[arm])
+    return largest / mass
+
+
+@kernel
 def _newton_step(
-    program: Program, found: np.ndarray, distances: np.ndarray, values: np.ndarray, tolerance: float
+    program: Program, found: np.ndarray, distances: np.ndarray, values: np.ndarray, floor: float, changes: np.ndarray
 ) -> None:
-    """Toward slack × dual = target for every constraint. `values` are the constraints' own, before τ."""
+    """Write into `changes` a step of the slacks and of the duals toward equal products that sum to at least `floor`.
+
+    `values` are the constraints' own, before τ. The slopes in `found` become those of ln d.
+    """
     vertex, rows, place, slack, dual = program
     arms, steps = vertex.arms, vertex.steps
     n_arms, size, width = len(place), len(slack), arms.shape[1]
@@ -119,7 +137,10 @@ def _newton_step(
         mass += dual[i]
     for i in range(first_edge, size):
         values[i] -= tau / mass
-    target = max(CENTERING * product, tolerance / 4) / size
+    target = max(CENTERING * product, floor) / size
+    # An equality, written as two rows, leaves no interior. Without this room its multipliers grow without end.
+    for i in range(n_arms, first_edge):
+        values[i] += target / 10
 
     # The upper triangle of the system for (w, τ), and its right side.
     system, move = np.zeros((n_arms + 1, n_arms + 1)), np.empty(n_arms + 1)
@@ -174,5 +195,27 @@ def _newton_step(
         primal_cut = max(primal_cut, -values[i] / slack[i] / (0.7 if i < n_arms else 0.99))
         dual_cut = max(dual_cut, (1 + (values[i] - target / dual[i]) / slack[i]) / 0.99)
     for i in range(size):
-        dual[i] += ((target - dual[i] * values[i]) / slack[i] - dual[i]) / dual_cut
-        slack[i] += values[i] / primal_cut
+        changes[0, i] = values[i] / primal_cut
+        changes[1, i] = ((target - dual[i] * values[i]) / slack[i] - dual[i]) / dual_cut
+
+
+@kernel
+def _safe_share(
+    program: Program, means: np.ndarray, variance: float, found: np.ndarray, distances: np.ndarray, change: np.ndarray
+) -> float:
+    """Halve a step until no ln d falls below its tangent by more than half its slack."""
+    vertex, slack = program.vertex, program.slack
+    first_edge = len(slack) - len(distances)
+    share, trial, scratch = 1.0, np.empty(len(means)), np.empty((4, vertex.arms.shape[1]))
+    for edge in range(len(distances)):
+        tangent = 0.0
+        for k in range(vertex.arms.shape[1]):
+            tangent += found[edge, 1, k] * change[vertex.arms[edge, k]]
+        while share > 1e-6:
+            for arm in vertex.arms[edge]:
+                trial[arm] = slack[arm] + share * change[arm]
+            actual = math.log(confuse(vertex, edge, means, trial, variance, scratch) / distances[edge])
+            if share * tangent - actual <= slack[first_edge + edge] / 2:
+                break
+            share /= 2
+    return share

@@ -109,7 +109,9 @@ def fit(
             largest = max(largest, abs(changes[data[row, 0]] - changes[data[row, 1]]))
         # A step that moves no margin by more than 1 always descends. A longer one is halved until it does.
         size, along = 1.0, dot(step[n_features:], zeta) + dot(step[:n_features], theta) - dot(step[:n_features], center)
-        while size * largest > 1 and _rise(data, scores, changes, size) + size * (along + size * dot(step, step) / 2) > 0:
+        while (
+            size * largest > 1 and _rise(data, scores, changes, size) + size * (along + size * dot(step, step) / 2) > 0
+        ):
             size /= 2
         for k in range(n_features):
             theta[k] += size * step[k]

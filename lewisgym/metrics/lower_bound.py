@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.games.constrained import Problem, posed
+from lewisgym.games.constrained import Problem, Tie, posed
 from lewisgym.games.polytope import Vertex
 from lewisgym.metrics.allocation import Program, allocate
 from lewisgym.metrics.confusion import nearest, variance_of
@@ -92,7 +92,9 @@ def hardness(problem: Problem, means: np.ndarray) -> Hardness:
     vertex, variance, best = problem.optimum(means), variance_of(problem), np.empty(len(means))
     gap = allocate(Program.at(vertex, problem.sampling_rows), means, variance, WANTED_GAP, best)
     if not gap <= ACCEPTED_GAP:
-        raise ValueError(f"means are too near a tie for the bound to be certain: its relative gap is {gap:.1g}")
+        raise Tie(
+            f"the bound for these means is certain only to a share of {gap:.1g}; move them off near ties, 0 and 1"
+        )
     return Hardness(1 / nearest(vertex, means, best, variance, means.copy()), best, gap)
 
 

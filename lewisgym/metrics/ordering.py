@@ -21,8 +21,8 @@ def ordering_error(scores: Any, truth: Any) -> float:
 
 def errors(instance: Instance, scores: np.ndarray, unseen_scores: np.ndarray | None) -> dict[str, float]:
     """An estimate's errors in and out of sample."""
-    if instance.holdout is not None:
-        winners, losers = scores[instance.holdout.T]
+    if instance.scores is None:
+        winners, losers = scores[instance.holdout].T
         return {"holdout_error": float(1 - np.sign(winners - losers).mean()) / 2}
     found = {"ordering_error": _discordance(scores, instance.scores)}
     if instance.unseen is not None:

@@ -57,9 +57,7 @@ class Random(Uniform):
 class Guro(Uniform):
     """The greatest σ'(θᵀz)·√(zᵀH⁻¹z). No outcome changes that before the next refit, so it plans that far."""
 
-    def __init__(
-        self, features: np.ndarray, pairs: AllPairs, rng: np.random.Generator, refit: int = 10
-    ) -> None:
+    def __init__(self, features: np.ndarray, pairs: AllPairs, rng: np.random.Generator, refit: int = 10) -> None:
         super().__init__(features, pairs, rng)
         self._refit = checks.whole("refit", refit, high=MAX_REFIT)
         self._plan: list[list[int]] = []
