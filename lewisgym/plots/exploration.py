@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from lewisgym import checks
 from lewisgym.games.constrained import Tie
@@ -34,6 +35,9 @@ def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None) -
         names.append(style.as_text(f"{name}\n({capped} of {len(table)} at the horizon)" if capped else name) or "")
     ax.set(xscale="log", xlabel="pulls", yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.5, -0.5))
     ax.tick_params("x", which="minor", labelbottom=False)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    if ax.dataLim.xmax < 100 * ax.dataLim.xmin:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     style.legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return ax
 
