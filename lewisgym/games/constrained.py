@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.games.polytope import Polytope, Vertex
+from lewisgym.games.polytope import UNCLEAR, Polytope, Vertex
 
 MAX_ARMS, MAX_CONSTRAINTS, MAX_HORIZON = 1000, 1000, 10**10
 LARGEST = 1e50
@@ -81,6 +81,8 @@ class Problem:
         """The best vertex. Raises if another is as good."""
         vertex = self.feasible.best(means)
         leads = vertex.leads(means, -TIE)
+        if not len(leads):
+            raise ValueError(UNCLEAR)
         if leads.min() <= 0:
             both = (checks.shown(p.round(4).tolist()) for p in (vertex.policy, vertex.neighbor(int(leads.argmin()))))
             raise Tie(f"means give a tie for the optimum, which no learner can settle: {' and '.join(both)}")

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-TOLERANCE = 1e-10
+TOLERANCE = 2e-12
 """A constraint, scaled to entries of at most 1, is tight within this."""
 ROUNDING = 1e-12
 """A sum within this share of its terms' sizes may be zero."""
 MAX_NEIGHBORS = 20_000
 CACHE_BYTES = 2**27
+UNCLEAR = "constraints of A, b meet in one point to about 12 digits, but not exactly; give fractions in full, as 1 / 3"
 
 
 class Vertex(NamedTuple):
@@ -62,8 +63,9 @@ class Polytope:
     def best(self, means: np.ndarray, start: Vertex | None = None) -> Vertex:
         """The vertex that maximizes μᵀπ."""
         vertex = start or self.start
+        passed: set[bytes] = set()
         while len(leads := vertex.leads(means, ROUNDING)) and leads[edge := int(leads.argmin())] < 0:
-            vertex = self._at(vertex.neighbor(edge))
+            vertex = self._at(vertex.neighbor(edge), passed)
         return vertex
 
     def violation(self, proportions: np.ndarray) -> float:
@@ -75,8 +77,9 @@ class Polytope:
         rows, point = self.rows, np.eye(1, self.n_arms)[0]
         for count, row in enumerate(rows):
             self.rows = rows[:count]
+            passed: set[bytes] = set()
             while (excess := row @ point) > TOLERANCE:
-                vertex = self._at(point)
+                vertex = self._at(point, passed)
                 falls = vertex.leads(row)
                 if falls.max(initial=0) <= ROUNDING:
                     others = " together with the rows before it" if row.min() <= 0 else ""
@@ -85,16 +88,22 @@ class Polytope:
                 point = point + min(1, excess / falls[edge]) * (vertex.neighbor(edge) - point)
             self._forget()
         self.rows = rows
-        return self._at(point)
+        return self._at(point, set())
 
     def _forget(self) -> None:
         self._known: dict[bytes, Vertex] = {}
         self._bytes = 0
 
-    def _at(self, point: np.ndarray) -> Vertex:
-        """Built from the tight constraints alone, so that its rounding does not depend on the way there."""
+    def _at(self, point: np.ndarray, passed: set[bytes]) -> Vertex:
+        """Built from the tight constraints alone, so that its rounding does not depend on the way there.
+
+        `passed` holds the vertices of this walk, to which only rounding could lead back.
+        """
         used, tight = point > TOLERANCE, self.rows @ point > -TOLERANCE
         key = used.tobytes() + tight.tobytes()
+        if key in passed:
+            raise ValueError(UNCLEAR)
+        passed.add(key)
         if key not in self._known:
             if self._bytes > CACHE_BYTES:
                 self._forget()
@@ -122,6 +131,8 @@ def _vertex(rows: np.ndarray, used: np.ndarray, tight: np.ndarray) -> Vertex:
 
     room = np.concatenate([policy[used], -rows[~tight] @ policy])
     rates = np.hstack([-rays[:, used], rays @ rows[~tight].T])
+    if (room <= 0).any():
+        raise ValueError(UNCLEAR)
     steps = -rays / (rates / room).max(1, keepdims=True)
     width = int(np.count_nonzero(steps, axis=1).max(initial=0))
     arms = np.ascontiguousarray(np.argsort(steps == 0, axis=1, kind="stable")[:, :width])
@@ -135,6 +146,8 @@ def _independent(equations: np.ndarray) -> list[int]:
         last = rest[chosen[-1]]
         rest = rest - np.outer(rest @ last, last / (last @ last))
         chosen.append(int((rest**2).sum(1).argmax()))
+        if np.abs(rest[chosen[-1]]).max() <= ROUNDING:
+            raise ValueError(UNCLEAR)
     return chosen
 
 
@@ -167,5 +180,5 @@ def _cut(rays: np.ndarray, loose: np.ndarray, row: np.ndarray) -> tuple[np.ndarr
 
 
 def _tidy(rays: np.ndarray) -> np.ndarray:
-    rays = rays / np.abs(rays).max(1, keepdims=True)
+    rays = rays / np.abs(rays).max(1, keepdims=True, initial=0)
     return np.where(np.abs(rays) > ROUNDING, rays, 0.0)
