@@ -3,8 +3,10 @@
 import numba
 import numpy as np
 
-# Sums may be reordered, which lets them use vector instructions. Infinities and NaN keep their meaning.
-kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = numba.njit(cache=True, error_model="numpy", fastmath=False)
+vectorized = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+"""Lets sums be reordered. Only for a kernel that no other calls: each caller would compile its own copy, and the
+rounding would depend on which was loaded first."""
 
 SMALLEST_PIVOT = 1e-15
 """As a share of the diagonal entry. What is smaller is rounding."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lewisgym.games.pairs import AllPairs, JudgedPairs
-from lewisgym.metrics.compiled import kernel
+from lewisgym.metrics.compiled import kernel, vectorized
 from lewisgym.metrics.logistic import Estimate
 
 _NO_LIMITS = np.zeros(0, dtype=np.int64)
@@ -67,7 +67,7 @@ def shrink(whitened: np.ndarray, own: np.ndarray, first: int, second: int, weigh
     own[second] /= 1 + weight * own[second]
 
 
-@kernel
+@vectorized
 def _greedy(search: Search, count: int) -> tuple[np.ndarray, float]:
     """Values are squared throughout."""
     whitened, scores, own, starts, partners, left = search

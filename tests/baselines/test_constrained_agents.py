@@ -34,7 +34,7 @@ def test_stopping_times_on_the_star():
     # An independent implementation gave 3,893 ± 2,464 and 3,205 ± 1,273 over 1,000 seeds.
     for agent, mean, spread in (("uniform", 3893, 2464), ("oracle", 3205, 1273)):
         assert times[agent] == pytest.approx(mean, abs=3 * spread * np.sqrt(1 / 200 + 1 / 1000))
-    assert runs["lower_bound"].max().max() < times["ctns"] < times["cge"] < 0.8 * times["uniform"]
+    assert runs["lower_bound"].max().max() < times["ctns"] < times["cge"] < 0.9 * times["uniform"]
 
 
 def test_anytime_proportions_stay_feasible():

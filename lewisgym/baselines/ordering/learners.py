@@ -8,7 +8,7 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.games.pairs import AllPairs
-from lewisgym.metrics.compiled import kernel
+from lewisgym.metrics.compiled import vectorized
 from lewisgym.metrics.logistic import Regression
 from lewisgym.metrics.uncertainty import most_uncertain, shrink, slope
 
@@ -223,7 +223,7 @@ def _cholesky(covariance: Any, n_features: int) -> np.ndarray:
     return np.linalg.cholesky(covariance)
 
 
-@kernel
+@vectorized
 def moments(
     scores: np.ndarray, whitened: np.ndarray, own: np.ndarray, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -238,7 +238,7 @@ def moments(
     return margins, variances
 
 
-@kernel
+@vectorized
 def _disagreement(drawn: np.ndarray, as_strengths: bool, pairs: np.ndarray) -> np.ndarray:
     """The variance of each pair's chance of winning. `drawn` is (items, draws): scores, or their exponentials."""
     variances, draws = np.empty(len(pairs)), drawn.shape[1]
