@@ -4,8 +4,7 @@ Importing the package registers its environments. Everything else loads on first
 environment does not wait for torch, pandas or Matplotlib.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lewisgym import registry
 from lewisgym.registry import game
@@ -50,12 +49,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name in _PARTS:
-        return importlib.import_module(f"lewisgym.{name}")
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"lewisgym.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'lewisgym' has no attribute {name!r}")
+__getattr__ = registry.on_first_use(__name__, _HOMES | dict.fromkeys(_PARTS, ""))
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,9 +88,7 @@ CONSTRAINED = Family(
     views={"gymnasium": "envs.constrained:ConstrainedEnv", **_ONE_SEAT},
     outside="baselines.constrained.seated:SeatedExplorer",
 )
-ORDERING = Family(
-    views={"gymnasium": "envs.ordering:OrderingEnv", **_ONE_SEAT}, outside="baselines.ordering.seated:SeatedRanker"
-)
+ORDERING = Family(views={"gymnasium": "envs.ordering:OrderingEnv"}, outside="baselines.ordering.seated:SeatedRanker")
 
 GAMES = {
     "Lewis-v0": GameEntry(
@@ -370,6 +368,17 @@ AGENTS = (
 
 def entry_point(name: str) -> Any:
     return pkgutil.resolve_name(f"lewisgym.{name}")
+
+
+def on_first_use(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which imports each name from its module only when it is asked for."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return pkgutil.resolve_name(f"{package}.{homes[name]}:{name}" if homes[name] else f"{package}.{name}")
+
+    return find
 
 
 def short_id(id: Any) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from paper import Paper, difference, mean
 
 from lewisgym.games.constrained import INSTANCES
-from lewisgym.metrics.lower_bound import characteristic_time
+from lewisgym.metrics.hardness import characteristic_time
 from lewisgym.plots import exploration, style
 
 ID, DELTA = "ConstrainedBandit-v0", 0.1

@@ -3,8 +3,7 @@
 What is offered here loads on first use, since some of it needs torch or Numba.
 """
 
-import importlib
-from typing import Any
+from lewisgym import registry
 
 _HOMES = {
     "Agent": "task",
@@ -13,6 +12,8 @@ _HOMES = {
     "task_of": "naming.tasks",
     "BanditAgent": "bandits.agent",
     "MinimalAgent": "naming.minimal",
+    "Explorer": "constrained.explorer",
+    "Ranker": "ordering.ranker",
     "RSAAgent": "reference.agents",
     "Task": "task",
     "learnability": "iterated",
@@ -20,10 +21,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = registry.on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

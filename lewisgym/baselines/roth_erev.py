@@ -11,11 +11,11 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Stream
-from lewisgym.baselines.naming.draws import below, generators, locate, uniform
+from lewisgym.baselines.draws import below, generators, locate, uniform
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics.jit import compiled, inlined
+from lewisgym.jit import compiled, inlined
 
 MAX_ROUNDS = 10**11
 ROUNDS_PER_DRAW = 2**15

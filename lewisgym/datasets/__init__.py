@@ -1,6 +1,8 @@
 """Other people's data and users' files, read into arrays."""
 
 from lewisgym.datasets.chart import Chart, munsell_chart
+from lewisgym.datasets.comparisons import read_comparisons
+from lewisgym.datasets.features import read_features
 from lewisgym.datasets.numerals import human_numerals
 from lewisgym.datasets.order import from_chip_order, in_chart_order
 from lewisgym.datasets.responses import read_responses
@@ -16,5 +18,7 @@ __all__ = [
     "least_informative_prior",
     "load_wcs",
     "munsell_chart",
+    "read_comparisons",
+    "read_features",
     "read_responses",
 ]

@@ -19,6 +19,7 @@ SCORES = (
     "lower_bound",
     "bound_ratio",
     "pulls",
+    "cost",
     "violation",
 )
 
@@ -127,7 +128,7 @@ class Trial:
 
     @functools.cached_property
     def _time(self) -> float:
-        from lewisgym.metrics.lower_bound import hardness
+        from lewisgym.metrics.hardness import hardness
 
         return hardness(self.game.problem, self.game.means).characteristic_time
 

@@ -47,7 +47,7 @@ def bench(
         rules[task.name] = {
             "measure": task.measure,
             "optimum": task.optimum(game) if callable(task.optimum) else task.optimum,
-            "exact": task.exact,
+            "optimum_is": task.optimum_is,
             "rivals": [name for name in task.baselines if not (name in entries and entries[name].privileged)],
         }
     if len(lapses) == len(tasks):
@@ -57,6 +57,9 @@ def bench(
         labels = setting.record["labels"]
         if labels["agent"] != title or title == "random":
             raise error
+        if isinstance(error, Unsuited):
+            lapses.append({"task": labels["task"], "status": "skipped", "reason": str(error)})
+            return
         reason = "".join(traceback.format_exception_only(error)).rstrip()
         lapses.append({"task": labels["task"], "status": "failed", "reason": reason})
 

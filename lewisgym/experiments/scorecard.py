@@ -44,10 +44,7 @@ def scorecard(tables: Mapping[tuple[str, str], pd.DataFrame], notes: Mapping[str
 
 
 def interquartile_mean(*tasks: np.ndarray) -> np.ndarray:
-    """The mean of the middle half of all runs, where each task's (..., runs) weigh the same in all."""
-    values = np.concatenate(tasks, axis=-1)
-    weights = np.concatenate([np.full(task.shape[-1], 1 / task.shape[-1] / len(tasks)) for task in tasks])
-    order = values.argsort(-1)
-    ends = weights[order].cumsum(-1)
-    inside = np.clip(ends, 0.25, 0.75) - np.clip(ends - weights[order], 0.25, 0.75)
-    return 2 * (inside * np.take_along_axis(values, order, -1)).sum(-1)
+    """The mean of the middle half of the tasks' scores, from each task's (..., runs)."""
+    scores = np.sort(np.stack([task.mean(-1) for task in tasks], axis=-1))
+    # A task that straddles a quartile counts in part.
+    return scores @ (2 * np.diff(np.linspace(0, 1, len(tasks) + 1).clip(0.25, 0.75)))

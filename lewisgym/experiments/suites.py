@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lewisgym import metrics
+
 BEST_KNOWN_FOCI = ("B0", "D39", "E6", "E13", "E21", "F27", "G33", "H9", "H40", "I21")
 """The ten guesses of the best color listener found, in 300 local searches from random starts."""
 
@@ -22,8 +24,8 @@ class Task:
     """The column that is scored."""
     optimum: float | Callable[[Any], float]
     """The measure's best value, or a function of the game that gives it."""
-    exact: bool = True
-    """Whether the optimum is proven, or the best known."""
+    optimum_is: str = "exact"
+    """Or "the best known", or "a proven bound"."""
     rounds: int | None = None
     """The budget, in a game that has no horizon of its own."""
 
@@ -43,7 +45,7 @@ def signaling(quick: bool) -> list[Task]:
         Task("lewis-3", "Lewis-v0", {}, learners, seeds, "reward", 1, rounds=rounds),
         Task("lewis-10", "Lewis-v0", {"n_states": 10, "n_words": 10}, learners, seeds, "reward", 1, rounds=rounds),
         Task("numerals", "Numeral-v0", {"n_words": 5}, learners, seeds, "reward", _best_reward, rounds=rounds),
-        Task("color", "Color-v0", {}, learners, seeds, "reward", _best_color_reward, exact=False, rounds=rounds),
+        Task("color", "Color-v0", {}, learners, seeds, "reward", _best_color_reward, "the best known", rounds=rounds),
         Task("contexts", "Reference-v0", contexts, pragmatic, seeds, "reward", 1, rounds=rounds),
     ]
 
@@ -96,8 +98,37 @@ def bandits(quick: bool) -> list[Task]:
     ]
 
 
+def exploration(quick: bool) -> list[Task]:
+    seeds, sigma, horizon, items, comparisons = (8, 0.4, 3000, 30, 200) if quick else (64, 1.0, 30_000, 100, 1000)
+    explorers = ("ctns", "cge", "ptns", "uniform", "oracle")
+    rankers = ("guro", "bayes-guro", "guro-hybrid", "bald", "colstim", "trueskill", "uniform")
+    bandit, order = {"sigma": sigma, "horizon": horizon}, {"n_items": items, "horizon": comparisons}
+    return [
+        *(
+            Task(
+                name,
+                "ConstrainedBandit-v0",
+                {"instance": name, **bandit},
+                explorers,
+                seeds,
+                "cost",
+                _lower_bound,
+                "a proven bound",
+            )
+            for name in ("star", "triangle", "movies")
+        ),
+        Task("ordering", "Ordering-v0", order, rankers, seeds // 2, "ordering_error", 0),
+        Task("shifted", "Ordering-v0", {**order, "shift": True}, rankers[:5], seeds // 2, "unseen_error", 0),
+    ]
+
+
+def _lower_bound(game: Any) -> float:
+    return metrics.lower_bound(game.means, game.A, game.b, game.problem.delta, sigma=game.problem.sigma)
+
+
 SUITES = {
     "signaling": Suite(1, signaling),
     "naming": Suite(1, naming),
     "bandits": Suite(1, bandits),
+    "exploration": Suite(1, exploration),
 }

@@ -195,6 +195,8 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    # Loky takes a worker's growth, as from importing torch, for a leak, and would restart it with a warning.
+    sys.modules["joblib.externals.loky.process_executor"].__dict__["_MAX_MEMORY_LEAK_SIZE"] = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

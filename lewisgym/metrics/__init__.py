@@ -1,5 +1,6 @@
 """Measures as pure functions of arrays, batch first, on NumPy arrays or torch tensors. Units are bits."""
 
+from lewisgym import registry
 from lewisgym.metrics.bottleneck import Efficiency, IBCurve, efficiency, epsilon, ib_curve
 from lewisgym.metrics.cache import curve_of
 from lewisgym.metrics.clustering import consensus_map, correlation_clustering, frontier_map
@@ -56,3 +57,14 @@ __all__ = [
     "terms",
     "well_formedness",
 ]
+
+# These need Numba.
+_HARDNESS = (
+    "best_policy",
+    "characteristic_time",
+    "confusing_instance",
+    "lower_bound",
+    "neighbors",
+    "optimal_proportions",
+)
+__getattr__ = registry.on_first_use(__name__, dict.fromkeys(_HARDNESS, "hardness") | {"ordering_error": "ordering"})

@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lewisgym.games.polytope import Vertex
-from lewisgym.metrics.compiled import factor, kernel, solve
+from lewisgym.jit import kernel
+from lewisgym.metrics.cholesky import factor, solve
 from lewisgym.metrics.confusion import confuse
 
 WARM_STEPS, BOLD_STEPS, COLD_STEPS = 12, 60, 1000

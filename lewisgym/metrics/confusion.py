@@ -9,7 +9,7 @@ import numpy as np
 
 from lewisgym.games.constrained import Problem
 from lewisgym.games.polytope import ROUNDING, Vertex
-from lewisgym.metrics.compiled import kernel
+from lewisgym.jit import kernel
 
 BERNOULLI = 0.0
 LEAST_WEIGHT = 1e-15

@@ -12,9 +12,9 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.games.constrained import ConstrainedGame, Problem
-from lewisgym.metrics.compiled import kernel
+from lewisgym.jit import kernel
 from lewisgym.metrics.confusion import BERNOULLI, confuse, is_beaten, nearest, variance_of
-from lewisgym.metrics.lower_bound import least_pulls
+from lewisgym.metrics.hardness import least_pulls
 
 FIRST_PULLS = {"gaussian": 1, "bernoulli": 10}
 OPEN, SETTLED, BEATEN = range(3)
@@ -117,13 +117,15 @@ def trial_scores(
     pulls, delta = int(counts.sum()), game.problem.delta
     stopping_time = float(pulls) if stopped else math.nan
     bound = math.nan if delta is None else least_pulls(time, delta)
+    correct = bool(np.abs(policy - game.policy).max() <= SAME_POLICY)
     return {
         "stopping_time": stopping_time,
         "stopped": stopped,
-        "correct": bool(np.abs(policy - game.policy).max() <= SAME_POLICY),
+        "correct": correct,
         "characteristic_time": time,
         "lower_bound": bound,
         "bound_ratio": stopping_time / bound if bound else math.nan,
         "pulls": pulls,
+        "cost": pulls if stopped and correct else game.horizon,
         "violation": game.problem.feasible.violation(counts / pulls) if pulls else 0.0,
     }

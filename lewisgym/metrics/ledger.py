@@ -6,7 +6,7 @@ import numpy as np
 
 from lewisgym.games.naming import NamingGame
 from lewisgym.games.network import Network
-from lewisgym.metrics.jit import compiled, inlined
+from lewisgym.jit import compiled, inlined
 
 
 class Ledger(NamedTuple):

@@ -1,10 +1,11 @@
 """The compiled inner loop of correlation clustering. It is apart so that Numba loads only when needed."""
 
-import numba
 import numpy as np
 
+from lewisgym.jit import kernel
 
-@numba.njit(cache=True)
+
+@kernel
 def improve(weights: np.ndarray, words: np.ndarray, n_terms: int) -> float:
     """Move meanings to the category that pulls them most, never emptying one, until none moves.
 
@@ -29,7 +30,7 @@ def improve(weights: np.ndarray, words: np.ndarray, n_terms: int) -> float:
     return sum([pull[word, meaning] for meaning, word in enumerate(words)])
 
 
-@numba.njit(cache=True)
+@kernel
 def _add(total: np.ndarray, row: np.ndarray, sign: float) -> None:
     for index in range(len(total)):
         total[index] += sign * row[index]

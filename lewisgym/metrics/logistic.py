@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.metrics.compiled import dot, factor, kernel, solve
+from lewisgym.jit import kernel
+from lewisgym.metrics.cholesky import dot, factor, solve
 
 CONVERGED = 1e-4
 """The largest change of a margin in Newton's last step. The error that is left is about its square."""

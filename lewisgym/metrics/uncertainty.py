@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lewisgym.games.pairs import AllPairs, JudgedPairs
-from lewisgym.metrics.compiled import kernel, vectorized
+from lewisgym.jit import kernel, vectorized
 from lewisgym.metrics.logistic import Estimate
 
 _NO_LIMITS = np.zeros(0, dtype=np.int64)

@@ -1,6 +1,7 @@
 """Matplotlib figures. Each function draws on `ax`, by default pyplot's current axes, and returns it."""
 
 from lewisgym.plots.curves import learning_curve
+from lewisgym.plots.exploration import bound_against_mean, stopping_times
 from lewisgym.plots.intervals import intervals
 from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
 from lewisgym.plots.plane import ib_limit, systems_on_plane, trajectories
@@ -9,6 +10,7 @@ from lewisgym.plots.regret import log_term, regret_curve
 from lewisgym.plots.systems import by_terms, level_set_map, lexicon, mode_map
 
 __all__ = [
+    "bound_against_mean",
     "by_terms",
     "human_costs",
     "ib_limit",
@@ -24,6 +26,7 @@ __all__ = [
     "population_lexicons",
     "regret_curve",
     "share_converged",
+    "stopping_times",
     "systems_on_plane",
     "trajectories",
 ]

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator
 
 from lewisgym import checks
 from lewisgym.games.constrained import Tie
-from lewisgym.metrics.lower_bound import lower_bound
+from lewisgym.metrics.hardness import lower_bound
 from lewisgym.plots import style
 
 MOST_DOTS = 300

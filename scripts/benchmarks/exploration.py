@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import lewisgym
 from benchmarks import Row, seconds
-from lewisgym.metrics.lower_bound import neighbors
+from lewisgym.metrics.hardness import neighbors
 
 PAIRS_AT_ONCE = 2**15
 

@@ -1,10 +1,12 @@
 """The tuned samplers against plain draws."""
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
 
-from lewisgym.baselines.bandits import descent, draws, screening
+from lewisgym.baselines import draws
+from lewisgym.baselines.bandits import descent, screening
 from lewisgym.baselines.bandits.agent import BanditAgent
 
 DRAWS = 40_000
@@ -17,23 +19,31 @@ def alike(first, second, n):
     return stats.chi2_contingency(np.column_stack([counts[:, ~rare], 1 + counts[:, rare].sum(1)])).pvalue
 
 
-def test_the_bits_are_numpys_sfc64():
-    generator = np.random.SFC64(5)
-    state = generator.state["state"]["state"].copy()
-    assert [draws.bits(state) for _ in range(50)] == generator.random_raw(50).astype(np.int64).tolist()
+@numba.njit
+def normals(rng, count):
+    return np.array([draws.normal(rng) for _ in range(count)])
+
+
+@numba.njit
+def betas(rng, a, b, count):
+    return np.array([draws.beta(rng, a, b) for _ in range(count)])
+
+
+def test_the_bits_are_splitmix64s():
+    rng = np.zeros(1, np.uint64)
+    with np.errstate(over="ignore"):
+        assert [draws.bits(rng) for _ in range(3)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
 
 
 def test_normal_draws_are_right_into_the_tail():
-    state = np.random.SeedSequence(0).generate_state(4, np.uint64)
-    sample = np.array([draws.normal(state) for _ in range(1_000_000)])
+    sample = normals(draws.generators([0])[0], 1_000_000)
     edges = np.r_[-np.inf, np.linspace(-4, 4, 81), np.inf]
     assert stats.chisquare(np.histogram(sample, edges)[0], np.diff(stats.norm.cdf(edges)) * len(sample)).pvalue > 0.001
 
 
 @pytest.mark.parametrize(("a", "b"), [(1.0, 1.0), (1.0, 9.0), (2.0, 3.0), (40.0, 1.0), (3e6, 1e6)])
 def test_beta_draws_are_right(a, b):
-    state = np.random.SeedSequence(1).generate_state(4, np.uint64)
-    assert stats.kstest([draws.beta(state, a, b) for _ in range(100_000)], stats.beta(a, b).cdf).pvalue > 0.001
+    assert stats.kstest(betas(draws.generators([1])[0], a, b, 100_000), stats.beta(a, b).cdf).pvalue > 0.001
 
 
 @pytest.mark.parametrize(

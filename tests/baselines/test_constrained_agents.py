@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import lewisgym
-from lewisgym.baselines.constrained import Explorer, game_explorer
+from lewisgym.baselines import Explorer
+from lewisgym.baselines.constrained import game_explorer
 from lewisgym.baselines.constrained.explorer import Learner
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.constrained import feasible_set
 from lewisgym.metrics.confusion import BERNOULLI, kl
-from lewisgym.metrics.lower_bound import optimal_proportions
+from lewisgym.metrics.hardness import optimal_proportions
 
 ID = "ConstrainedBandit-v0"
 AGENTS = ["ctns", "cge", "ptns", "uniform", "oracle"]

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import entr, expit
 
 import lewisgym
-from lewisgym.baselines.ordering import Ranker
+from lewisgym.baselines import Ranker
 from lewisgym.baselines.trainer import Unsuited
 
 ID = "Ordering-v0"

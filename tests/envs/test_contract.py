@@ -102,7 +102,8 @@ for id, entry in lewisgym.registry.GAMES.items():
     if "gymnasium" in entry.family.views:
         gymnasium.make(f"lewisgym/{id}").reset()
         gymnasium.make_vec(f"lewisgym/{id}", 2).reset()
-    pettingzoo.make("aec", f"lewisgym/{id}").reset()
+    if "aec" in entry.family.views:
+        pettingzoo.make("aec", f"lewisgym/{id}").reset()
 import lewisgym.cli
 print(sorted({"torch", "pandas", "matplotlib"} & set(sys.modules)))
 """

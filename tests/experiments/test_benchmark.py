@@ -32,11 +32,13 @@ def overall(results):
 def test_every_suite_scores_a_plain_class_beside_the_baselines(suite, tmp_path):
     results = lewisgym.bench(Greedy, suite, quick=True, workers=1, out=tmp_path)
     card, scores = results.scorecard, overall(results)
-    assert card.query("agent == 'Greedy'").status.tolist() == ["done"] * (1 + len(SUITES[suite].tasks(True)))
-    assert card.query("agent == 'random' and task != 'overall'").score.to_numpy() == pytest.approx(0, abs=1e-9)
+    expected = ["skipped" if task.id == "Ordering-v0" else "done" for task in SUITES[suite].tasks(True)]
+    assert card.query("agent == 'Greedy'").status.tolist() == ["done", *expected]
+    assert card.query("agent == 'random'").score.to_numpy() == pytest.approx(0, abs=1e-9)
     assert scores["Greedy"] < scores["best baseline"] > 0.3
     assert suite != "bandits" or scores["Greedy"] > 0.3
-    assert (card.score <= 1 + 1e-9).all() and (card.low <= card.high).all()
+    done = card.query("status == 'done'")
+    assert (done.score <= 1 + 1e-9).all() and (done.low <= done.high).all()
     pd.testing.assert_frame_equal(lewisgym.load(tmp_path).scorecard, card)
     assert lewisgym.report(tmp_path).read_text().count("data:image/png") > len(SUITES[suite].tasks(True))
 
@@ -75,7 +77,7 @@ def test_the_budget_is_the_suites():
 
 
 @given(st.lists(st.floats(-5, 5), min_size=8, max_size=8))
-def test_interquartile_mean_weighs_tasks_alike(values):
-    first, second = np.reshape(values, (2, 4))
-    assert interquartile_mean(first, second) == pytest.approx(trim_mean(values, 0.25), abs=1e-9)
-    assert interquartile_mean(first, second.repeat(3)) == pytest.approx(trim_mean(values, 0.25), abs=1e-9)
+def test_interquartile_mean_across_tasks(scores):
+    tasks = [np.full(1 + index, score) for index, score in enumerate(scores)]
+    assert interquartile_mean(*tasks) == pytest.approx(trim_mean(scores, 0.25), abs=1e-9)
+    assert interquartile_mean(*tasks[:5]) == pytest.approx(trim_mean(np.repeat(scores[:5], 4), 0.25), abs=1e-9)

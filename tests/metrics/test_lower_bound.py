@@ -9,7 +9,7 @@ from scipy.optimize import linprog, minimize_scalar
 from scipy.special import rel_entr
 
 from lewisgym.games.constrained import INSTANCES, posed
-from lewisgym.metrics import lower_bound as bounds
+from lewisgym.metrics import hardness as bounds
 
 
 def same_rows(first, second):

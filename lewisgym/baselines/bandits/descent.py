@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.baselines.bandits import draws, linear, posteriors, screening
-from lewisgym.baselines.bandits.draws import inlined, kernel, vectorized
+from lewisgym.baselines import draws
+from lewisgym.baselines.bandits import linear, posteriors, screening
 from lewisgym.baselines.bandits.learner import BETA, LINEAR_DRAW, LINEAR_UCB, NORMAL, RANDOM, UCB, Learner
 from lewisgym.games import bandits
+from lewisgym.jit import called, compiled, inlined, scanning, stepped
 
 _reward = inlined(bandits.reward)
 
 
-@inlined
+@stepped
 def choose(learner: Learner, context: np.ndarray) -> int:
     node = learner.nodes[0]
     while node.n_children:
@@ -24,7 +25,7 @@ def choose(learner: Learner, context: np.ndarray) -> int:
     return node.arm
 
 
-@inlined
+@stepped
 def update(learner: Learner, context: np.ndarray, arm: int, reward: float) -> None:
     child = learner.leaf[arm]
     while child:
@@ -44,7 +45,7 @@ def update(learner: Learner, context: np.ndarray, arm: int, reward: float) -> No
     learner.nodes[0].count += 1
 
 
-@kernel
+@compiled
 def play(
     learner: Learner, law: int, weights: np.ndarray, contexts: np.ndarray, noise: np.ndarray, arms: np.ndarray
 ) -> None:
@@ -62,7 +63,7 @@ def play(
 def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
     kind, first, n = learner.kind, parent.first_child, parent.n_children
     if kind == RANDOM:
-        return first + draws.integer(learner.random, n)
+        return first + draws.below(learner.random, n)
     if kind in (UCB, NORMAL) and parent.n_unplayed:
         return _unplayed_child(learner, parent)
     if screening.applies(learner, parent):
@@ -88,7 +89,7 @@ def _best_child(learner: Learner, parent: Any, context: np.ndarray) -> int:
 @inlined
 def _unplayed_child(learner: Learner, parent: Any) -> int:
     while True:
-        child = parent.first_child + draws.integer(learner.random, parent.n_children)
+        child = parent.first_child + draws.below(learner.random, parent.n_children)
         if not learner.nodes[child].count:
             return child
 
@@ -98,10 +99,10 @@ def _representative(learner: Learner, node: Any) -> Any:
     """The node whose posterior stands for this one: itself, or in `tsmax` its best arm, with ties at random."""
     if learner.pools or not node.n_children:
         return node
-    return learner.nodes[learner.nodes[node.first_child + draws.integer(learner.random, node.n_leaders)].leader]
+    return learner.nodes[learner.nodes[node.first_child + draws.below(learner.random, node.n_leaders)].leader]
 
 
-@kernel
+@called
 def _find_leaders(learner: Learner, cluster: Any) -> None:
     highest, ties = -math.inf, 0
     for arm in range(cluster.first_child, cluster.first_child + cluster.n_children):
@@ -114,7 +115,7 @@ def _find_leaders(learner: Learner, cluster: Any) -> None:
     cluster.n_leaders = ties
 
 
-@vectorized
+@scanning
 def _argmax(values: np.ndarray, random: np.ndarray) -> int:
     """Ties are broken at random."""
     highest, ties, last = values[0], 0, 0
@@ -124,7 +125,7 @@ def _argmax(values: np.ndarray, random: np.ndarray) -> int:
         ties += values[place] == highest
         last = max(last, place * (values[place] == highest))
     if ties > 1:
-        skipped = draws.integer(random, ties)
+        skipped = draws.below(random, ties)
         for place in range(last):
             skipped -= values[place] == highest
             if skipped < 0:

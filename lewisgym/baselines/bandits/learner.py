@@ -77,5 +77,5 @@ def new_learner(
         weights=np.zeros((n_features, n)),
         covariance=covariance,
         scratch=np.zeros((2, max(n_children.max(), n_features))),
-        random=seed.generate_state(4, np.uint64),
+        random=seed.generate_state(1, np.uint64),
     )

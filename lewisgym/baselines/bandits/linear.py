@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from lewisgym.baselines.bandits.draws import kernel
 from lewisgym.baselines.bandits.learner import Learner
+from lewisgym.jit import called
 
 
-@kernel
+@called
 def predict(learner: Learner, first: int, x: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> None:
     """Write xᵀm and √(xᵀB⁻¹x) for as many nodes as `means` has room for, from `first` on."""
     n = len(means)
@@ -23,13 +23,13 @@ def predict(learner: Learner, first: int, x: np.ndarray, means: np.ndarray, devi
         deviations[node] = math.sqrt(max(deviations[node], 0.0))
 
 
-@kernel
+@called
 def _add(sums: np.ndarray, factor: float, terms: np.ndarray) -> None:
     for node in range(len(sums)):
         sums[node] += factor * terms[node]
 
 
-@kernel
+@called
 def update(learner: Learner, node: int, x: np.ndarray, reward: float) -> None:
     """Sherman and Morrison's rank-one update. Only the lower triangle of B⁻¹ is kept."""
     weights, covariance, gain = learner.weights, learner.covariance, learner.scratch[0]

@@ -7,9 +7,9 @@ from a flat prior, so that the agent plays alike wherever the means lie.
 import math
 from typing import Any
 
-from lewisgym.baselines.bandits import draws
-from lewisgym.baselines.bandits.draws import inlined
+from lewisgym.baselines import draws
 from lewisgym.baselines.bandits.learner import BETA, Learner
+from lewisgym.jit import inlined
 
 
 @inlined

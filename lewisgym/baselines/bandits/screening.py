@@ -14,9 +14,10 @@ K siblings then takes about ln K draws.
 import math
 from typing import Any
 
-from lewisgym.baselines.bandits import draws, posteriors
-from lewisgym.baselines.bandits.draws import inlined, kernel
+from lewisgym.baselines import draws
+from lewisgym.baselines.bandits import posteriors
 from lewisgym.baselines.bandits.learner import BETA, NORMAL, Learner
+from lewisgym.jit import called, compiled, inlined
 
 FEWEST_BETAS, FEWEST_NORMALS = 16, 128
 """With fewer siblings, plain draws are faster."""
@@ -34,7 +35,7 @@ def applies(learner: Learner, parent: Any) -> bool:
     return learner.kind == NORMAL and parent.n_children >= FEWEST_NORMALS
 
 
-@kernel
+@called
 def winner(learner: Learner, parent: Any) -> int:
     """The child whose posterior draw is highest."""
     n, first, threshold = parent.n_children, parent.first_child, parent.threshold
@@ -65,7 +66,7 @@ def winner(learner: Learner, parent: Any) -> int:
     return best
 
 
-@kernel
+@compiled
 def refresh(learner: Learner, parent: Any, child: int) -> None:
     """Follow a change in a child's posterior."""
     sums = learner.rates[2 * parent.first_child :]
@@ -78,7 +79,7 @@ def refresh(learner: Learner, parent: Any, child: int) -> None:
             sums[slot] = sums[2 * slot] + sums[2 * slot + 1]
 
 
-@kernel
+@called
 def _set_threshold(learner: Learner, parent: Any) -> None:
     parent.threshold, parent.lowest_winner, parent.visits = parent.lowest_winner, math.inf, 0
     n, sums = parent.n_children, learner.rates[2 * parent.first_child :]
@@ -103,7 +104,7 @@ def _locate(sums: Any, n: int, position: float) -> tuple[int, float]:
     return slot - n, max(start + sums[slot], position)
 
 
-@kernel
+@called
 def _rate(learner: Learner, node: Any, threshold: float) -> float:
     room = posteriors.upper_end(learner) - threshold
     if not room > 0:

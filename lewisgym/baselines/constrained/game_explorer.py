@@ -10,7 +10,7 @@ import numpy as np
 
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.polytope import Vertex
-from lewisgym.metrics.compiled import kernel
+from lewisgym.jit import kernel
 from lewisgym.metrics.confusion import BERNOULLI, kl, nearest
 
 RIDGE = 0.1

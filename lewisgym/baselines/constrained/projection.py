@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.metrics.compiled import kernel
+from lewisgym.jit import kernel
 
 PRECISION, MOST_SWEEPS = 1e-8, 100_000
 

@@ -8,8 +8,8 @@ import numpy as np
 from lewisgym.baselines.constrained.game_explorer import ascend
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.polytope import Vertex
+from lewisgym.jit import kernel
 from lewisgym.metrics.allocation import Program, allocate
-from lewisgym.metrics.compiled import kernel
 from lewisgym.metrics.confusion import BERNOULLI, is_beaten
 from lewisgym.metrics.evidence import OPEN, Rule, record, verdict
 

@@ -11,7 +11,7 @@ from lewisgym.baselines.studies import runs
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
 from lewisgym.games.constrained import ConstrainedGame
 from lewisgym.metrics.evidence import trial_scores
-from lewisgym.metrics.lower_bound import hardness
+from lewisgym.metrics.hardness import hardness
 
 
 @dataclass(frozen=True, kw_only=True)

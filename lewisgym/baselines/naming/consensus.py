@@ -10,7 +10,7 @@ import numpy as np
 
 from lewisgym.baselines.naming.learner import Rules, weigh
 from lewisgym.games.network import Network
-from lewisgym.metrics.jit import called, inlined
+from lewisgym.jit import called, inlined
 
 
 class Dispute(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.baselines.draws import generators
 from lewisgym.baselines.naming import learner
-from lewisgym.baselines.naming.draws import generators
 from lewisgym.baselines.naming.fused import simulate
 from lewisgym.baselines.naming.learner import Rules
 from lewisgym.baselines.naming.outcomes import naming_outcomes
@@ -15,7 +15,7 @@ from lewisgym.baselines.naming.tasks import NamingTask
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
 from lewisgym.envs.naming.match import HEARS, NEWCOMER, SPEAKS
 from lewisgym.games.naming import NamingGame
-from lewisgym.metrics.jit import compiled
+from lewisgym.jit import compiled
 
 UNLIMITED = 2**62
 WORK_PER_CALL = 10**9

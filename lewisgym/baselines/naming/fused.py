@@ -4,14 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lewisgym.baselines.draws import below
 from lewisgym.baselines.naming import learner
 from lewisgym.baselines.naming.consensus import Dispute, find_dispute, persists
-from lewisgym.baselines.naming.draws import below, meet
 from lewisgym.baselines.naming.learner import Rules
+from lewisgym.baselines.naming.meetings import meet
 from lewisgym.baselines.naming.outcomes import Runs, empty_runs
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.network import Network
-from lewisgym.metrics.jit import called, compiled, inlined
+from lewisgym.jit import called, compiled, inlined
 from lewisgym.metrics.ledger import Ledger, empty_ledger, enter, wipe
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.baselines.naming.draws import below, locate, uniform
-from lewisgym.metrics.jit import called, inlined
+from lewisgym.baselines.draws import below, locate, uniform
+from lewisgym.jit import called, inlined
 
 
 class Rules(NamedTuple):

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lewisgym.baselines.naming.draws import below, generators, meet
+from lewisgym.baselines.draws import below, generators
+from lewisgym.baselines.naming.meetings import meet
 from lewisgym.baselines.naming.outcomes import curve_steps
 from lewisgym.baselines.naming.tasks import PopulationTask
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
@@ -16,7 +17,7 @@ from lewisgym.envs.naming.inventories import word_of
 from lewisgym.envs.naming.match import HEARS, NEWCOMER, SPEAKS
 from lewisgym.games.minimal_naming import MinimalNamingGame
 from lewisgym.games.network import Network
-from lewisgym.metrics.jit import compiled, inlined
+from lewisgym.jit import compiled, inlined
 
 FIRST_ROOM = 8
 INTERACTIONS_PER_CALL = 10**7

@@ -8,7 +8,7 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.games.pairs import AllPairs
-from lewisgym.metrics.compiled import vectorized
+from lewisgym.jit import vectorized
 from lewisgym.metrics.logistic import Regression
 from lewisgym.metrics.uncertainty import most_uncertain, shrink, slope
 

@@ -1,12 +1,8 @@
-"""What the kernels of pure exploration share: how they are compiled, and small symmetric systems."""
+"""Small symmetric systems, solved inside compiled kernels."""
 
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, error_model="numpy", fastmath=False)
-vectorized = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-"""Lets sums be reordered. Only for a kernel that no other calls: each caller would compile its own copy, and the
-rounding would depend on which was loaded first."""
+from lewisgym.jit import kernel
 
 SMALLEST_PIVOT = 1e-15
 """As a share of the diagonal entry. What is smaller is rounding."""

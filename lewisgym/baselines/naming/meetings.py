@@ -1,0 +1,37 @@
+"""Who meets whom, inside compiled loops."""
+
+import numpy as np
+
+from lewisgym.baselines.draws import below, uniform
+from lewisgym.games.network import Network
+from lewisgym.jit import inlined
+
+
+@inlined
+def meet(rng: np.ndarray, network: Network, n: int, vacancy: int) -> tuple[int, int]:
+    """One draw of `PopulationGame.meetings`. `vacancy` is the newcomer's place, or -1 in a closed population."""
+    if not len(network.speakers):
+        if vacancy >= 0:
+            return below(rng, n), vacancy
+        speaker, hearer = below(rng, n), below(rng, n - 1)
+        return speaker, hearer + (hearer >= speaker)
+    low, high = 0, len(network.speakers)
+    if vacancy >= 0:
+        low, high = network.starts[vacancy], network.starts[vacancy + 1]
+        if below(rng, high - low + 1) == 0:
+            return vacancy, vacancy
+    edge = _edge(network.cumulative, low, high, uniform(rng))
+    return network.speakers[edge], network.hearers[edge]
+
+
+@inlined
+def _edge(shares: np.ndarray, low: int, high: int, draw: float) -> int:
+    """Bisection, after a first guess that is right if the weights are equal."""
+    target = shares[low] + draw * (shares[high] - shares[low])
+    guess = low + int(draw * (high - low))
+    if shares[guess] <= target < shares[guess + 1]:
+        return guess
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if shares[middle] <= target else (low, middle)
+    return low
