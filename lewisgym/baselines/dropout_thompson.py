@@ -26,6 +26,7 @@ from lewisgym.games.signaling import Rounds, SignalingGame
 
 MASKS, CURVE_MASKS = 1000, 100
 """For each meaning or word, to estimate the final tables and those along the learning curve."""
+STEPS_PER_CURVE_STEP, LEAST_CHECKPOINTS = 3, 5
 SPARE_FLIPS, BATCHES_PER_TAPE = 2**17, 128
 
 
@@ -61,17 +62,20 @@ class DropoutThompson(Trainer):
         return {"steps": max(rounds // self.batch_size, 1)}
 
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
+        # Sampling the speaker at each of them would outweigh the training, in a game with many meanings.
+        affordable = self.steps * self.batch_size // (CURVE_MASKS * game.n_meanings * STEPS_PER_CURVE_STEP)
+        times = checkpoints(self.steps, max(affordable, LEAST_CHECKPOINTS))
         points, done = [], 0
         with execution.running(block) as stream:
             pair = ThompsonPair(game, self, stream, len(block.seeds))
-            for checkpoint in checkpoints(self.steps):
+            for checkpoint in times:
                 reward = to_numpy(pair.run(checkpoint - done)).astype(float)
                 points.append({"reward": reward, **plane_position(game, pair.speaker_table(CURVE_MASKS))})
                 done = checkpoint
                 block.report(done / self.steps)
             speakers, listeners = to_numpy(pair.speaker_table(MASKS)), to_numpy(pair.listener_table(MASKS))
             played = pair.played_reward()
-        curves, time = as_columns(points), {"step": checkpoints(self.steps)}
+        curves, time = as_columns(points), {"step": times}
         outcomes = []
         for slot in block.slots:
             curve = time | {name: values[slot] for name, values in curves.items()}
@@ -196,7 +200,8 @@ def masks(stream: Stream, dropout: float, shape: tuple[int, ...]) -> Iterator[Te
 
 def greedy(network: RectifiedNetwork, inputs: Tensor, mask: Tensor) -> Choice:
     logits = network.logits(inputs, mask)
-    return Choice(logits, logits.argmax(-1))
+    # On the CPU, NumPy finds the largest entries several times faster than torch does.
+    return Choice(logits, torch.from_numpy(logits.numpy().argmax(-1)) if logits.is_cpu else logits.argmax(-1))
 
 
 def set_gradient(network: RectifiedNetwork, choice: Choice, reward: Tensor) -> None:

@@ -65,9 +65,10 @@ class Trainer(ABC):
         """An outcome for each wanted seed."""
 
 
-def checkpoints(steps: int) -> list[int]:
+def checkpoints(steps: int, most: int = CHECKPOINTS) -> list[int]:
     """Evenly spaced steps that end with the last."""
-    return sorted({-(-steps * point // CHECKPOINTS) for point in range(1, CHECKPOINTS + 1)} - {0})
+    count = min(most, CHECKPOINTS)
+    return sorted({-(-steps * point // count) for point in range(1, count + 1)} - {0})
 
 
 def as_columns(points: Sequence[Mapping[str, Any]]) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Running blocks: in this process, on the local cores, or on a Dask cluster. All give the same results."""
 
+import collections
 import concurrent.futures
 import contextlib
 import dataclasses
@@ -28,6 +29,8 @@ from lewisgym.baselines.trainer import Block, Outcome
 from lewisgym.experiments.settings import Setting
 
 MAX_WORKERS = 1024
+SECONDS_BEFORE_PROCESSES = 0.7
+"""By default work begins in this process, since a small job ends sooner than other processes could start."""
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _ONE_BLOCK_AT_A_TIME = threading.Lock()
 
@@ -60,15 +63,34 @@ def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], o
         with _cluster(workers) as executor:
             yield from _on(executor, jobs)
         return
+    waiting, patience = collections.deque(jobs), 0.0
     if workers is None:
         workers = joblib.cpu_count() if jobs[0].block.device == "cpu" else 1
-    if min(workers, len(jobs)) > 1:
-        with _processes(min(workers, len(jobs))) as executor:
-            yield from _on(executor, jobs)
-        return
-    for job in jobs:
-        block = dataclasses.replace(job.block, report=functools.partial(report, job))
-        yield job, _explained(job, _train(job.setting.game, job.setting.trainer, block))
+        # A user's agent may have side effects, so it is never begun twice.
+        patience = 0.0 if any(job.setting.outside for job in jobs) else SECONDS_BEFORE_PROCESSES
+    deadline = time.monotonic() + patience
+
+    def worth_processes() -> bool:
+        return min(workers, len(waiting)) > 1 and time.monotonic() >= deadline
+
+    def report_or_leave(share: float) -> None:
+        if share < 0.5 and worth_processes():
+            raise _Leave
+        report(waiting[0], share)
+
+    with contextlib.suppress(_Leave):
+        while waiting and not worth_processes():
+            setting, block = waiting[0].setting, dataclasses.replace(waiting[0].block, report=report_or_leave)
+            result = _train(setting.game, setting.trainer, block)
+            job = waiting.popleft()
+            yield job, _explained(job, result)
+    if waiting:
+        with _processes(min(workers, len(waiting))) as executor:
+            yield from _on(executor, waiting)
+
+
+class _Leave(BaseException):
+    """Gives up a block that was begun in this process, to run it anew in another."""
 
 
 def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:

@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import lewisgym
 from lewisgym.datasets import munsell_chart
+from lewisgym.experiments import workers
 
 BRIEF = {"steps": 20}
 
@@ -107,8 +108,8 @@ def test_a_dask_cluster_gives_the_same_table_even_if_a_worker_is_killed(tmp_path
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster, Client(cluster) as client:
-        for agent, workers in ((Urn, client), (DiesOnce, cluster.scheduler_address)):
-            table = lewisgym.run("Lewis-v0", agent, 6, agent_kwargs={"rounds": 200}, workers=workers).table
+        for agent, cluster_or_address in ((Urn, client), (DiesOnce, cluster.scheduler_address)):
+            table = lewisgym.run("Lewis-v0", agent, 6, agent_kwargs={"rounds": 200}, workers=cluster_or_address).table
             assert_frame_equal(table, expected, check_exact=True)
     assert (tmp_path / "killed").exists()
 
@@ -164,3 +165,9 @@ def test_a_graph_is_stored_and_its_run_resumes(tmp_path):
     for seeds in (1, 2):
         results = lewisgym.run("Naming-v0", "exemplar", seeds, {"graph": networkx.cycle_graph(4)}, out=tmp_path)
     assert lewisgym.run(lewisgym.load(tmp_path).game, "exemplar", 2).table.equals(results.table)
+
+
+def test_a_block_left_for_other_processes_gives_the_same_table(monkeypatch):
+    expected = lewisgym.run("Lewis-v0", "roth-erev", 40, agent_kwargs={"rounds": 50_000}, workers=1).table
+    monkeypatch.setattr(workers, "SECONDS_BEFORE_PROCESSES", 0.005)
+    assert_frame_equal(lewisgym.run("Lewis-v0", "roth-erev", 40, agent_kwargs={"rounds": 50_000}).table, expected)
