@@ -70,8 +70,8 @@ def real(name: str, value: Any, low: float = 0, high: float = math.inf) -> float
     return float(value)
 
 
-def positive(name: str, value: Any) -> float:
-    if real(name, value, low=-math.inf) <= 0:
+def positive(name: str, value: Any, high: float = 10**12) -> float:
+    if real(name, value, -math.inf, high) <= 0:
         raise ValueError(f"{name} must be above 0, not {value}")
     return float(value)
 

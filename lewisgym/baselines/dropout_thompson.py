@@ -20,7 +20,7 @@ from lewisgym.baselines.neural.networks import Adam, with_bias
 from lewisgym.baselines.neural.pair import DRAW_ENTRIES, NOISY_ROUNDS
 from lewisgym.baselines.neural.rectified import RectifiedNetwork
 from lewisgym.baselines.systems import outcome, plane_position
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.games.numerals import NumeralGame
 from lewisgym.games.signaling import Rounds, SignalingGame
 
@@ -44,7 +44,7 @@ class DropoutThompson(Trainer):
     block_sizes: ClassVar[dict[str, int]] = {"cpu": 16, "cuda": execution.BLOCK_SIZES["cuda"]}
 
     def __post_init__(self) -> None:
-        checks.whole("steps", self.steps, high=10**9)
+        checks.whole("steps", self.steps, high=MAX_STEPS)
         checks.one_of("encoding", self.encoding, ("scalar", "one_hot"))
         checks.real("dropout", self.dropout, high=0.99)
         checks.whole("hidden", self.hidden)

@@ -58,6 +58,9 @@ class Iterated(PairSettings):
 
     def check(self, game: SignalingGame) -> None:
         super().check(game)
+        size = max(self.bottleneck, self.imitation_batch_size) * (game.features.shape[1] + game.n_words + self.hidden)
+        what = "the numbers per seed that bottleneck, imitation_batch_size and the game need"
+        checks.whole(what, size, high=execution.MAX_BLOCK_ENTRIES)
         self._start(game)
 
     def _start(self, game: SignalingGame) -> np.ndarray | None:

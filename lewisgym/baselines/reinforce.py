@@ -8,7 +8,7 @@ from lewisgym.arrays import to_numpy
 from lewisgym.baselines.neural import execution
 from lewisgym.baselines.neural.pair import Pair, PairSettings, Phase
 from lewisgym.baselines.systems import outcome, plane_position
-from lewisgym.baselines.trainer import Block, Outcome, as_columns, checkpoints
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, as_columns, checkpoints
 from lewisgym.games.signaling import SignalingGame
 
 
@@ -34,9 +34,9 @@ class Reinforce(PairSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.whole("steps", self.steps)
+        checks.whole("steps", self.steps, high=MAX_STEPS)
         if self.phase_steps is not None:
-            checks.whole("phase_steps", self.phase_steps)
+            checks.whole("phase_steps", self.phase_steps, high=MAX_STEPS)
 
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"steps": max(rounds // self.batch_size, 1)}

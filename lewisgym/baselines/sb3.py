@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from lewisgym import checks
 from lewisgym.baselines.neural import execution
 from lewisgym.baselines.systems import assessed, plane_position
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.sb3 import SB3VecEnv
 from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.vector import SignalingVectorEnv
@@ -40,6 +40,7 @@ DEFAULTS_BY_GAME: dict[tuple[str, type], dict[str, Any]] = {
     ("PPO", NumeralGame): {"learning_rate": 1e-2, "ent_coef": 0.07},
     ("PPO", ReferenceGame): {"n_steps": 16},
 }
+MAX_COPIES = 4096
 CONTINUOUS_ONLY = ("DDPG", "SAC", "TD3")
 
 
@@ -59,8 +60,8 @@ class SB3Pair(Trainer):
         if algorithm in CONTINUOUS_ONLY:
             raise ValueError(f"sb3:{algorithm} needs continuous actions; use one of {', '.join(DEFAULTS)}")
         checks.one_of("SB3 algorithm", algorithm, DEFAULTS)
-        checks.whole("steps", self.steps)
-        checks.whole("n_envs", self.n_envs)
+        checks.whole("steps", self.steps, high=MAX_STEPS)
+        checks.whole("n_envs", self.n_envs, high=MAX_COPIES)
         checks.keywords(algorithm, getattr(stable_baselines3, algorithm), self.options, ["steps", "n_envs"])
         for name in self.options.keys() & {"policy", "env", "seed", "device"}:
             raise TypeError(f"the run itself sets {algorithm}'s argument {name!r}")

@@ -9,7 +9,7 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Agent, Task
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.signaling.match import Match
 from lewisgym.envs.signaling.seats import Seat
 from lewisgym.envs.signaling.staging import staging
@@ -30,7 +30,7 @@ class SeatedPair(Trainer):
     """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
-        checks.whole("rounds", self.rounds)
+        checks.whole("rounds", self.rounds, high=MAX_STEPS)
         checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"])
 
     def spending(self, rounds: int) -> dict[str, Any]:

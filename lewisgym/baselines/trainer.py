@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+MAX_STEPS = 10**9
 CHECKPOINTS = 50
 """The most points that a learning curve has."""
 

@@ -152,7 +152,9 @@ def _from_columns(source: Any, required: Sequence[str], optional: Sequence[str])
     import pandas as pd
 
     if not isinstance(source, pd.DataFrame | Mapping):
-        raise TypeError(f"a table must be a file's path or a DataFrame, not {checks.shown(source)}")
+        raise TypeError(
+            f"a table of {' and '.join(required)} must be a file's path or a DataFrame, not {checks.shown(source)}"
+        )
     frame = pd.DataFrame(source)
     places = _places("the table", [_name(column) for column in frame.columns], [*required, *optional])
     if missing := [column for column in required if column not in places]:
