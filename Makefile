@@ -10,17 +10,20 @@ demo: $(VENV)/.installed
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
+bench: $(VENV)/.installed-bench
 	$(BIN)/python scripts/speed.py
 
 $(VENV)/.installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[test]"
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
 	touch $@

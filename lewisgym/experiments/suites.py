@@ -38,15 +38,14 @@ class Suite(NamedTuple):
 
 def signaling(quick: bool) -> list[Task]:
     seeds, rounds = (4, 10_000) if quick else (16, 200_000)
-    learners = ("reinforce", "dropout-thompson", "roth-erev", *(() if quick else ("sb3:PPO",)))
-    pragmatic = ("pragmatic", *(() if quick else ("sb3:PPO",)))
+    learners = ("reinforce", "dropout-thompson", "roth-erev")
     contexts = {"domain": "numeral", "n_words": 20}
     return [
         Task("lewis-3", "Lewis-v0", {}, learners, seeds, "reward", 1, rounds=rounds),
         Task("lewis-10", "Lewis-v0", {"n_states": 10, "n_words": 10}, learners, seeds, "reward", 1, rounds=rounds),
         Task("numerals", "Numeral-v0", {"n_words": 5}, learners, seeds, "reward", _best_reward, rounds=rounds),
         Task("color", "Color-v0", {}, learners, seeds, "reward", _best_color_reward, "the best known", rounds=rounds),
-        Task("contexts", "Reference-v0", contexts, pragmatic, seeds, "reward", 1, rounds=rounds),
+        Task("contexts", "Reference-v0", contexts, ("pragmatic",), seeds, "reward", 1, rounds=rounds),
     ]
 
 

@@ -12,7 +12,7 @@ from lewisgym import metrics
 from lewisgym.arrays import Stream
 from lewisgym.baselines.neural import imitation
 from lewisgym.baselines.neural.networks import Adam
-from lewisgym.baselines.neural.pair import Pair, Phase, draw_from_rows
+from lewisgym.baselines.neural.pair import Pair, Phase, _add_in_order, draw_from_rows
 from lewisgym.baselines.reinforce import Reinforce
 from lewisgym.metrics.stopping import has_settled
 
@@ -97,6 +97,18 @@ def test_draws_follow_their_rows():
     counts = np.bincount(cells[0])
     assert counts[[1, 3]].sum() == 0
     assert stats.chisquare(counts[[0, 2, 4, 5]], [2000, 8000, 5000, 5000]).pvalue > 0.001
+
+
+def test_the_gpus_way_of_adding_is_a_scatter_add():
+    index, values = torch.tensor([[2, 0, 2, 2], [1, 1, 0, 2]]), torch.arange(8.0).view(2, 4)
+    assert _add_in_order(torch.ones(2, 3), index, values).tolist() == [[2, 1, 6], [7, 10, 8]]
+
+
+@pytest.mark.cuda
+def test_a_run_on_the_gpu_repeats():
+    settings = {"generations": 2, "phase_steps": 200}
+    first, second = (lewisgym.run("Color-v0", "iterated", 4, agent_kwargs=settings, device="cuda") for _ in range(2))
+    assert first.table.equals(second.table)
 
 
 def test_a_frozen_speakers_table_says_the_same_words():

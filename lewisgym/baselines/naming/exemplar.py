@@ -63,7 +63,7 @@ class Exemplar(Trainer):
         if self.inhibit_homonyms is not None:
             checks.flag("inhibit_homonyms", self.inhibit_homonyms)
         if self.memory is not None:
-            checks.whole("memory", self.memory, high=UNLIMITED)
+            checks.whole("memory", self.memory, high=10**9)
         if self.rule is not None:
             checks.one_of("rule", self.rule, ("reinforcement", "observation"))
         if self.production == self.reception == "obverter":

@@ -152,9 +152,9 @@ class Pair:
     def set_gradients(self, play: Play, advantage: Tensor, speaker_learns: bool = True) -> None:
         """Of the batch's sum of -advantage · (log S + log L); on the continuous channel, without log S."""
         beliefs, descent = play.beliefs, advantage.neg()
-        per_row = advantage.new_zeros(beliefs.shape[:2]).scatter_add_(1, play.row, advantage)
+        per_row = add_at(advantage.new_zeros(beliefs.shape[:2]), play.row, advantage)
         at_guesses = beliefs.mul_(per_row.unsqueeze(-1)).contiguous()
-        at_guesses.view(self.seeds, -1).scatter_add_(1, play.cell, descent)
+        add_at(at_guesses.view(self.seeds, -1), play.cell, descent)
         self.listener.backward(at_guesses)
         if not speaker_learns or play.speech is None:
             return
@@ -198,6 +198,19 @@ class Phase:
         for chance in self._pair.chances(steps):
             self._step(*chance)
         return (self._baseline * self._batches - before).squeeze(1)
+
+
+def add_at(totals: Tensor, index: Tensor, values: Tensor) -> Tensor:
+    """`totals.scatter_add_(1, index, values)`, with the same rounding every time."""
+    if totals.is_cpu:
+        return totals.scatter_add_(1, index, values)
+    return _add_in_order(totals, index, values)
+
+
+def _add_in_order(totals: Tensor, index: Tensor, values: Tensor) -> Tensor:
+    """A GPU adds to one place in any order. So equal indices are summed first, and all write the same total."""
+    sums = ((index.unsqueeze(-1) == index.unsqueeze(-2)) * values.unsqueeze(-2)).sum(-1)
+    return totals.scatter_(1, index, totals.gather(1, index) + sums)
 
 
 def draw(probabilities: Tensor, uniform: Tensor) -> Tensor:
