@@ -61,7 +61,7 @@ def test_gradient_is_autograds(fast, depth, alpha, structured):
         network.weights.mul_(3)
         at_logits = torch.ones(2, 2, 9, 99)
         (compiled if fast else gradient).play(pair.lexicons(), batch, pair.rules, torch.tensor([0.1, 0.4]), at_logits)
-        (compiled.backward if fast else type(network).backward)(network, at_logits.flatten(0, 1))
+        network.backward(at_logits.flatten(0, 1))
 
     first, second = (layer[2:].double().requires_grad_() for layer in (network.first[..., :-1], network.second))
     lexicons = (with_bias((network.inputs[0].double() @ first).relu()) @ second).sigmoid()

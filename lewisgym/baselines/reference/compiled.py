@@ -1,13 +1,10 @@
 """`gradient.play` for the CPU: a round at a time in Numba, with the gradient written out.
 
-A round's tables fit in the first-level cache, which those of a batch do not. `work[role, level]` holds the
-level's S (at level 0, the lexicon), its L, and the next speaker's utility Z·L, each with a row per meaning.
-Gradients are by the logarithms of S and L, so they stay bounded.
+A round's tables fit in the first-level cache, which those of a batch do not. Each has a row per meaning, and every
+inner loop runs along a row, so that the compiler vectorizes it. `at_x` is the loss's gradient at x.
 """
 
-import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -15,21 +12,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lewisgym.baselines.neural.rectified import RectifiedNetwork
 from lewisgym.baselines.reference.gradient import FAINTEST, Batch, Rules
-from lewisgym.baselines.reference.vectors import load, padded, store, total
 
-SPEAKER, LISTENER, UTILITY = range(3)
-AT_SPEAKER, AT_UTILITY = range(2)
-TINY = 1e-37
-MAX_WORDS, MAX_LOG_RANGE = 256, 75
-inlined = numba.njit(inline="always", error_model="numpy")
+ZERO, TINY, ONE = np.float32(0), np.float32(1e-37), np.float32(1)
+"""Python's own numbers would turn the arithmetic into float64."""
+ALPHA_BITS, MAX_LOG_RANGE = 5, 75
+kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 def suits(rules: Rules, context_size: int, n_words: int) -> bool:
-    """Whether rows are short, α is whole, and no row or column of S can round to 0 in float32."""
+    """Whether α is whole, and no row or column of S can round to 0 in float32."""
     own = float(rules.similarity.diagonal().min())
-    if n_words > MAX_WORDS or rules.alpha % 1 or rules.alpha == 0 or own <= 0:
+    if rules.alpha not in range(1, 2**ALPHA_BITS) or own <= 0:
         return False
     spread = context_size * n_words * float(rules.similarity.max()) / own
     return rules.alpha * math.log(spread) < MAX_LOG_RANGE
@@ -37,161 +31,144 @@ def suits(rules: Rules, context_size: int, n_words: int) -> bool:
 
 def play(lexicons: Tensor, batch: Batch, rules: Rules, baseline: Tensor, at_logits: Tensor) -> Tensor:
     """As `gradient.play`."""
-    size, n_words = batch.context.shape[-1], lexicons.shape[-1]
-    # Torch, unlike Numba, aligns its memory with whole vectors.
-    work, at = torch.zeros(2, rules.depth + 1, 3, size, padded(n_words)), torch.zeros(2, size, padded(n_words))
-    tensors = lexicons, *batch, rules.similarity, rules.payoff, baseline, work, at, at_logits
-    return torch.from_numpy(_play(n_words)(*(tensor.numpy() for tensor in tensors), int(rules.alpha)))
+    tensors = lexicons, *batch, rules.similarity, rules.payoff, baseline, at_logits
+    return torch.from_numpy(_play(*(tensor.numpy() for tensor in tensors), int(rules.alpha), rules.depth))
 
 
-@functools.cache
-def _play(n_words: int) -> Callable[..., np.ndarray]:
-    """Compiled, and cached on disk, for each number of words."""
-    width = padded(n_words)
+@kernel
+def _play(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, baseline, at_logits, alpha, depth):  # type: ignore[no-untyped-def]
+    (seeds, batch, size), n_words = contexts.shape, lexicons.shape[-1]
+    rewards, z = np.zeros(seeds, np.float32), np.empty((size, size), np.float32)
+    # By role and level: S (at level 0, the lexicon), the utility Z·L, and the sums over meanings that make L of S.
+    s = np.empty((2, depth + 1, size, n_words), np.float32)
+    utility, column = np.empty_like(s), np.empty((2, depth, n_words), np.float32)
+    at_s, at_mixture, at_column = np.empty_like(s[0, 0]), np.empty_like(s[0, 0]), np.empty(n_words, np.float32)
+    for seed, round in np.ndindex(seeds, batch):
+        if round == 0:
+            at_logits[seed].fill(0)
+        context, target = contexts[seed, round], 0
+        for m in range(size):
+            target += m * (context[m] == targets[seed, round])
+            for other in range(size):  # The scale of a row of Z changes nothing, and this one keeps Z·S above S.
+                z[m, other] = similarity[context[m], context[other]] / similarity[context[m], context[m]]
 
-    @numba.njit(cache=True, error_model="numpy")
-    def kernel(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, baseline, work, at, out, alpha):  # type: ignore[no-untyped-def]
-        (seeds, batch, size), depth = contexts.shape, work.shape[1] - 1
-        rewards, z = np.zeros(seeds, np.float32), np.empty((size, size), np.float32)
-        faintest = load(np.full((1, n_words), FAINTEST, np.float32), (0,), n_words)
-        for seed, round in np.ndindex(seeds, batch):
-            if round == 0:
-                out[seed].fill(0)
-            context, target = contexts[seed, round], 0
+        for role in range(2):
             for m in range(size):
-                target += m * (context[m] == targets[seed, round])
-                for other in range(size):
-                    z[m, other] = similarity[context[m], context[other]]
+                agent, meaning = speakers[round] ^ role, context[m]
+                for w in range(n_words):
+                    s[role, 0, m, w] = lexicons[seed, agent, meaning, w] + np.float32(FAINTEST)
+            for level in range(depth):
+                needed = _needed(role, level, depth, target, size)
+                tables = column[role, level], utility[role, level], s[role, level + 1]
+                _reason(s[role, level], z, alpha, needed, tables)
 
-            for role in range(2):
-                for m in range(size):
-                    known = load(lexicons, (seed, speakers[round] ^ role, context[m]), n_words)
-                    store(work, (role, 0, SPEAKER, m), width, known + faintest)
-                for level in range(depth):
-                    _listen(work, role, level, width)
-                    for m in _needed(role, level, depth, target, size):
-                        _speak(work, role, level, m, z, alpha, width)
+        speech = s[0, depth, target]
+        word, for_target = _draw(speech, uniforms[seed, round, 0])
+        beliefs = s[1, depth, :, word]
+        guess, for_word = _draw(beliefs, uniforms[seed, round, 1])
+        reward = payoff[context[target], context[guess]]
+        rewards[seed] += reward
+        advantage = (reward - baseline[seed]) / np.float32(batch)
 
-            speech = load(work, (0, depth, SPEAKER, target), width)
-            word = _draw(work[0, depth, SPEAKER, target], total(speech) * uniforms[seed, round, 0])
-            beliefs = work[1, depth, SPEAKER, :, word]
-            column = beliefs.sum() + TINY
-            guess = _draw(beliefs, column * uniforms[seed, round, 1])
-            reward = payoff[context[target], context[guess]]
-            rewards[seed] += reward
-            advantage = (reward - baseline[seed]) / batch
-
-            for role in range(2):
-                for m in range(size):
-                    store(at, (AT_SPEAKER, m), width, speech * 0)
-                if role == 0:
-                    store(at, (AT_SPEAKER, target), width, speech * (advantage / total(speech)))
-                    at[AT_SPEAKER, target, word] -= advantage
-                else:
-                    for m in range(size):
-                        at[AT_SPEAKER, m, word] = advantage * (beliefs[m] / column - (m == guess))
-                for level in range(depth - 1, -1, -1):
-                    needed = _needed(role, level, depth, target, size)
-                    _back_through_speaker(work, role, level, needed, at, alpha, width)
-                    _back_through_listener(work, role, level, needed, at, z, width)
-                for m in range(size):
-                    row, at_log = (seed, speakers[round] ^ role, context[m]), load(at, (AT_SPEAKER, m), width)
-                    at_logits = at_log - at_log * load(work, (role, 0, SPEAKER, m), width)
-                    store(out, row, n_words, load(out, row, n_words) + at_logits)
-        return rewards / np.float32(batch)
-
-    return kernel
+        for role in range(2):
+            at_s.fill(0)
+            if role == 0:
+                at_s[target].fill(advantage / for_target)
+                at_s[target, word] -= advantage / (speech[word] + TINY)
+            else:
+                at_s[:, word] = advantage / for_word
+                at_s[guess, word] -= advantage / (beliefs[guess] + TINY)
+            for level in range(depth - 1, -1, -1):
+                needed = _needed(role, level, depth, target, size)
+                tables = column[role, level], utility[role, level], s[role, level + 1]
+                _back(z, alpha, needed, tables, (at_column, at_mixture, at_s))
+            for m in range(size):
+                agent, meaning = speakers[round] ^ role, context[m]
+                for w in range(n_words):
+                    known = s[role, 0, m, w]
+                    at_logits[seed, agent, meaning, w] += at_s[m, w] * known * (ONE - known)
+    return rewards / np.float32(batch)
 
 
-@inlined
-def _needed(role: int, level: int, depth: int, target: int, size: int) -> range:
-    """The rows of the next S that matter: of its last speaker, the speaking agent needs only the target's."""
+@kernel
+def _needed(role: int, level: int, depth: int, target: int, size: int) -> tuple[int, int]:
+    """The range of the next S's rows that matter: of its last speaker, the speaking agent needs only the target's."""
     only_target = role == 0 and level == depth - 1
-    return range(target if only_target else 0, target + 1 if only_target else size)
+    return (target, target + 1) if only_target else (0, size)
 
 
-@inlined
-def _listen(work: Any, role: int, level: int, width: int) -> None:
-    """L(m|w) ∝ S(w|m)"""
-    column = load(work, (role, level, SPEAKER, 0), width) + TINY
-    for m in range(1, work.shape[3]):
-        column = column + load(work, (role, level, SPEAKER, m), width)
-    for m in range(work.shape[3]):
-        store(work, (role, level, LISTENER, m), width, load(work, (role, level, SPEAKER, m), width) / column)
+@kernel
+def _reason(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any) -> None:
+    """L(m|w) ∝ S(w|m), and then the next S(w|m) ∝ (Σ Z[m,m'] L(m'|w))^α."""
+    (size, n_words), (column, utility, next_s) = s.shape, tables
+    column.fill(TINY)
+    for m in range(size):
+        for w in range(n_words):
+            column[w] += s[m, w]
+    for m in range(*needed):
+        for w in range(n_words):
+            utility[m, w] = z[m, 0] * s[0, w]
+        for other in range(1, size):
+            weight = z[m, other]
+            for w in range(n_words):
+                utility[m, w] += weight * s[other, w]
+        scale = total = TINY
+        for w in range(n_words):
+            utility[m, w] /= column[w]
+            scale += utility[m, w]
+        for w in range(n_words):
+            next_s[m, w] = _power(utility[m, w] / scale, alpha)
+            total += next_s[m, w]
+        for w in range(n_words):
+            next_s[m, w] /= total
 
 
-@inlined
-def _speak(work: Any, role: int, level: int, m: int, z: Any, alpha: int, width: int) -> None:
-    """S(w|m) ∝ (Σ Z[m,m'] L(m'|w))^α"""
-    utility = load(work, (role, level, LISTENER, 0), width) * z[m, 0]
-    for other in range(1, len(z)):
-        utility = utility + load(work, (role, level, LISTENER, other), width) * z[m, other]
-    store(work, (role, level, UTILITY, m), width, utility)
-    weights = base = utility * (1 / (total(utility) + TINY))
-    for _ in range(alpha - 1):
-        weights = weights * base
-    store(work, (role, level + 1, SPEAKER, m), width, weights * (1 / (total(weights) + TINY)))
+@kernel
+def _back(z: Any, alpha: int, needed: tuple[int, int], tables: Any, gradients: Any) -> None:
+    """Back through `_reason`: `at_s` comes as that of the next S, and leaves as that of the S before.
+
+    The utility is the mixture Z·S over the column's sum.
+    """
+    (column, utility, next_s), (at_column, at_mixture, at_s) = tables, gradients
+    size, n_words = at_s.shape
+    at_column.fill(0)
+    for m in range(*needed):
+        mean = ZERO
+        for w in range(n_words):
+            mean += next_s[m, w] * at_s[m, w]
+        for w in range(n_words):
+            at_log = np.float32(alpha) * next_s[m, w] * (at_s[m, w] - mean)
+            at_mixture[m, w] = at_log / (utility[m, w] * column[w] + TINY)
+            at_column[w] -= at_log / column[w]
+    for other in range(size):
+        for w in range(n_words):
+            at_s[other, w] = at_column[w]
+        for m in range(*needed):
+            weight = z[m, other]
+            for w in range(n_words):
+                at_s[other, w] += weight * at_mixture[m, w]
 
 
-@inlined
-def _back_through_speaker(work: Any, role: int, level: int, needed: range, at: Any, alpha: int, width: int) -> None:
-    """From the gradient at the next level's log S to that at the utility."""
-    for m in needed:
-        at_log = load(at, (AT_SPEAKER, m), width)
-        at_log = at_log - load(work, (role, level + 1, SPEAKER, m), width) * total(at_log)
-        store(at, (AT_UTILITY, m), width, at_log * alpha / (load(work, (role, level, UTILITY, m), width) + TINY))
+@kernel
+def _power(base: np.float32, alpha: int) -> np.float32:
+    """By a fixed number of squarings, since a loop that holds `**` is not vectorized."""
+    power = ONE
+    for bit in range(ALPHA_BITS):
+        power *= base if alpha >> bit & 1 else ONE
+        base *= base
+    return power
 
 
-@inlined
-def _back_through_listener(work: Any, role: int, level: int, needed: range, at: Any, z: Any, width: int) -> None:
-    """From the gradient at the utility, through log L, to that at this level's log S."""
-    zero = column = load(work, (role, level, LISTENER, 0), width) * 0
-    for m in range(len(z)):
-        at_listener = zero
-        for other in needed:
-            at_listener = at_listener + load(at, (AT_UTILITY, other), width) * z[other, m]
-        at_log = at_listener * load(work, (role, level, LISTENER, m), width)
-        store(at, (AT_SPEAKER, m), width, at_log)
-        column = column + at_log
-    for m in range(len(z)):
-        listener = load(work, (role, level, LISTENER, m), width)
-        store(at, (AT_SPEAKER, m), width, load(at, (AT_SPEAKER, m), width) - listener * column)
-
-
-@inlined
-def _draw(weights: Any, left: Any) -> int:
-    """The index at which the running sum of the weights passes `left`."""
-    last = 0
+@kernel
+def _draw(weights: Any, uniform: np.float32) -> tuple[int, np.float32]:
+    """An index drawn in proportion to the weights, and their sum."""
+    total = TINY
+    for index in range(len(weights)):
+        total += weights[index]
+    left, last = total * uniform, 0
     for index in range(len(weights)):
         if weights[index] > 0:
             left, last = left - weights[index], index
             if left < 0:
                 break
-    return last
-
-
-def backward(network: RectifiedNetwork, at_logits: Tensor) -> None:
-    """As `network.backward` without dropout, but skipping the hidden units that are off."""
-    n_words = at_logits.shape[-1]
-    second = torch.nn.functional.pad(network.second, (0, padded(n_words) - n_words)).contiguous()
-    at_second, at_hidden = torch.zeros_like(second), torch.zeros_like(network.hidden)
-    _backward(n_words)(*(tensor.numpy() for tensor in (network.hidden, second, at_logits, at_second, at_hidden)))
-    network.second_gradient.copy_(at_second[..., :n_words])
-    torch.bmm(network.inputs.mT, at_hidden, out=network.first_gradient)
-
-
-@functools.cache
-def _backward(n_words: int) -> Callable[..., None]:
-    width = padded(n_words)
-
-    @numba.njit(cache=True)
-    def kernel(hidden, second, at_logits, at_second, at_hidden):  # type: ignore[no-untyped-def]
-        for network, m in np.ndindex(hidden.shape[:2]):
-            at_row = load(at_logits, (network, m), n_words)
-            for unit in range(hidden.shape[2]):
-                if hidden[network, m, unit] > 0:
-                    row = network, unit
-                    store(at_second, row, width, load(at_second, row, width) + at_row * hidden[network, m, unit])
-                    at_hidden[network, m, unit] = total(at_row * load(second, row, width))
-
-    return kernel
+    return last, total

@@ -110,7 +110,6 @@ class PragmaticPair:
         self.rules = Rules(similarity, self.game.payoff, settings.alpha, settings.depth)
         fast = device.type == "cpu" and compiled.suits(self.rules, game.context_size, game.n_words)
         self._play = (compiled if fast else gradient).play
-        self._backward = compiled.backward if fast else RectifiedNetwork.backward
         self._step = execution.replayed(self.step, device)
         self._rounds = 0
 
@@ -120,7 +119,7 @@ class PragmaticPair:
 
     def step(self, *batch: Tensor) -> None:
         reward = self._play(self.lexicons(), Batch(*batch), self.rules, self._baseline, self._at_logits)
-        self._backward(self.network, self._at_logits.flatten(0, 1))
+        self.network.backward(self._at_logits.flatten(0, 1))
         self._adam.step()
         self._baseline.lerp_(reward, BASELINE_RATE)
         self._earned += reward
