@@ -70,6 +70,22 @@ def test_gradient_is_autograds(fast, depth, alpha, structured):
     torch.testing.assert_close(network.second_gradient[2:], second.grad.float(), atol=1e-5, rtol=1e-3)
 
 
+@pytest.mark.parametrize("structured", [True, False])
+@pytest.mark.parametrize(("depth", "alpha", "n_words"), [(0, 5, 99), (1, 12, 99), (3, 12, 99), (8, 2, 300)])
+def test_the_compiled_step_holds_where_sigmoids_saturate(depth, alpha, n_words, structured):
+    settings = Pragmatic(depth=depth, alpha=alpha, structured=structured, batch_size=10)
+    with execution.running(Block(range(1), (0,))) as stream:
+        pair = PragmaticPair(lewisgym.game("Reference-v0", n_words=n_words), settings, stream, 1)
+        assert compiled.suits(pair.rules, 5, n_words)
+        pair.network.weights.mul_(20)
+        lexicons, batch = pair.lexicons(), gradient.Batch(*(part[0] for part in pair.batches(1)))
+        found, wanted = torch.empty(2, *lexicons.shape)
+        compiled.play(lexicons, batch, pair.rules, torch.tensor([0.4]), found)
+        gradient.play(lexicons, batch, pair.rules, torch.tensor([0.4]), wanted)
+    assert (lexicons == 0).any()
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-2)
+
+
 @pytest.mark.parametrize("domain", ["color", "numeral"])
 def test_no_tensor_leaves_its_device_and_no_step_reads_a_value(domain):
     stream = Stream(np.random.default_rng(0), "meta")

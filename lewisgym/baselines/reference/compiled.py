@@ -1,7 +1,8 @@
 """`gradient.play` for the CPU: a round at a time in Numba, with the gradient written out.
 
 A round's tables fit in the first-level cache, which those of a batch do not. Each has a row per meaning, and every
-inner loop runs along a row, so that the compiler vectorizes it. `at_x` is the loss's gradient at x.
+inner loop runs along a row, so that the compiler vectorizes it. `at_x` is the loss's gradient at x; that of S is
+taken by its logarithm, so it stays bounded.
 """
 
 import math
@@ -42,7 +43,7 @@ def _play(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, b
     # By role and level: S (at level 0, the lexicon), the utility Z·L, and the sums over meanings that make L of S.
     s = np.empty((2, depth + 1, size, n_words), np.float32)
     utility, column = np.empty_like(s), np.empty((2, depth, n_words), np.float32)
-    at_s, at_mixture, at_column = np.empty_like(s[0, 0]), np.empty_like(s[0, 0]), np.empty(n_words, np.float32)
+    at_s, at_utility, at_column = np.empty_like(s[0, 0]), np.empty_like(s[0, 0]), np.empty(n_words, np.float32)
     for seed, round in np.ndindex(seeds, batch):
         if round == 0:
             at_logits[seed].fill(0)
@@ -73,20 +74,21 @@ def _play(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, b
         for role in range(2):
             at_s.fill(0)
             if role == 0:
-                at_s[target].fill(advantage / for_target)
-                at_s[target, word] -= advantage / (speech[word] + TINY)
+                for w in range(n_words):
+                    at_s[target, w] = advantage * (speech[w] / for_target)
+                at_s[target, word] -= advantage
             else:
-                at_s[:, word] = advantage / for_word
-                at_s[guess, word] -= advantage / (beliefs[guess] + TINY)
+                for m in range(size):
+                    at_s[m, word] = advantage * (beliefs[m] / for_word)
+                at_s[guess, word] -= advantage
             for level in range(depth - 1, -1, -1):
                 needed = _needed(role, level, depth, target, size)
                 tables = column[role, level], utility[role, level], s[role, level + 1]
-                _back(z, alpha, needed, tables, (at_column, at_mixture, at_s))
+                _back(s[role, level], z, alpha, needed, tables, (at_column, at_utility, at_s))
             for m in range(size):
                 agent, meaning = speakers[round] ^ role, context[m]
                 for w in range(n_words):
-                    known = s[role, 0, m, w]
-                    at_logits[seed, agent, meaning, w] += at_s[m, w] * known * (ONE - known)
+                    at_logits[seed, agent, meaning, w] += at_s[m, w] * (ONE - s[role, 0, m, w])
     return rewards / np.float32(batch)
 
 
@@ -124,29 +126,30 @@ def _reason(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any) ->
 
 
 @kernel
-def _back(z: Any, alpha: int, needed: tuple[int, int], tables: Any, gradients: Any) -> None:
-    """Back through `_reason`: `at_s` comes as that of the next S, and leaves as that of the S before.
-
-    The utility is the mixture Z·S over the column's sum.
-    """
-    (column, utility, next_s), (at_column, at_mixture, at_s) = tables, gradients
+def _back(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any, gradients: Any) -> None:
+    """Back through `_reason`: `at_s` comes as that of the next S, and leaves as that of the S before."""
+    (column, utility, next_s), (at_column, at_utility, at_s) = tables, gradients
     size, n_words = at_s.shape
     at_column.fill(0)
     for m in range(*needed):
-        mean = ZERO
+        total = ZERO
         for w in range(n_words):
-            mean += next_s[m, w] * at_s[m, w]
+            total += at_s[m, w]
         for w in range(n_words):
-            at_log = np.float32(alpha) * next_s[m, w] * (at_s[m, w] - mean)
-            at_mixture[m, w] = at_log / (utility[m, w] * column[w] + TINY)
-            at_column[w] -= at_log / column[w]
+            at_log = np.float32(alpha) * (at_s[m, w] - next_s[m, w] * total)
+            at_utility[m, w] = at_log / (utility[m, w] + TINY)
+            at_column[w] -= at_log
+    first, end = needed
     for other in range(size):
+        weight = z[first, other]
         for w in range(n_words):
-            at_s[other, w] = at_column[w]
-        for m in range(*needed):
+            at_s[other, w] = at_column[w] + weight * at_utility[first, w]
+        for m in range(first + 1, end):
             weight = z[m, other]
             for w in range(n_words):
-                at_s[other, w] += weight * at_mixture[m, w]
+                at_s[other, w] += weight * at_utility[m, w]
+        for w in range(n_words):
+            at_s[other, w] *= s[other, w] / column[w]
 
 
 @kernel

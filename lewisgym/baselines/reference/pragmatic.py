@@ -42,7 +42,7 @@ class Pragmatic(Trainer):
     hidden: int = 25
     learning_rate: float = 0.005
 
-    block_sizes: ClassVar[dict[str, int]] = {"cpu": 8, "cuda": 64}
+    block_sizes: ClassVar[dict[str, int]] = {"cpu": 4, "cuda": 64}
 
     def __post_init__(self) -> None:
         self.agent(None)
