@@ -61,13 +61,29 @@ def test_gradient_is_autograds(fast, depth, alpha, structured):
         network.weights.mul_(3)
         at_logits = torch.ones(2, 2, 9, 99)
         (compiled if fast else gradient).play(pair.lexicons(), batch, pair.rules, torch.tensor([0.1, 0.4]), at_logits)
-        (compiled.backward if fast else type(network).backward)(network, at_logits.flatten(0, 1))
+        network.backward(at_logits.flatten(0, 1))
 
     first, second = (layer[2:].double().requires_grad_() for layer in (network.first[..., :-1], network.second))
     lexicons = (with_bias((network.inputs[0].double() @ first).relu()) @ second).sigmoid()
     plain_loss(lexicons, [batch.speaker, *(part[1].clone() for part in batch[1:])], pair.rules, 0.4).backward()
     torch.testing.assert_close(network.first_gradient[2:, :, :-1], first.grad.float(), atol=1e-5, rtol=1e-3)
     torch.testing.assert_close(network.second_gradient[2:], second.grad.float(), atol=1e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("structured", [True, False])
+@pytest.mark.parametrize(("depth", "alpha", "n_words"), [(0, 5, 99), (1, 12, 99), (3, 12, 99), (8, 2, 300)])
+def test_the_compiled_step_holds_where_sigmoids_saturate(depth, alpha, n_words, structured):
+    settings = Pragmatic(depth=depth, alpha=alpha, structured=structured, batch_size=10)
+    with execution.running(Block(range(1), (0,))) as stream:
+        pair = PragmaticPair(lewisgym.game("Reference-v0", n_words=n_words), settings, stream, 1)
+        assert compiled.suits(pair.rules, 5, n_words)
+        pair.network.weights.mul_(20)
+        lexicons, batch = pair.lexicons(), gradient.Batch(*(part[0] for part in pair.batches(1)))
+        found, wanted = torch.empty(2, *lexicons.shape)
+        compiled.play(lexicons, batch, pair.rules, torch.tensor([0.4]), found)
+        gradient.play(lexicons, batch, pair.rules, torch.tensor([0.4]), wanted)
+    assert (lexicons == 0).any()
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-2)
 
 
 @pytest.mark.parametrize("domain", ["color", "numeral"])
