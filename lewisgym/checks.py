@@ -32,14 +32,16 @@ def one_of(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
-def keywords(owner: str, function: Callable[..., Any], given: Iterable[str], also: Iterable[str] = ()) -> None:
-    """Refuse keywords that `function` does not take. `also` lists those that the caller takes itself."""
+def keywords(
+    owner: str, function: Callable[..., Any], given: Iterable[str], also: Iterable[str] = (), skip: int = 0
+) -> None:
+    """Refuse keywords that `function` does not take, past its first `skip`. `also` lists the caller's own."""
     parameters = inspect.signature(function).parameters
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return
     for name in given:
-        if name not in parameters:
-            raise TypeError(unknown(f"{owner} argument", name, [*parameters, *also]))
+        if name not in list(parameters)[skip:]:
+            raise TypeError(unknown(f"{owner} argument", name, [*list(parameters)[skip:], *also]))
 
 
 def mapping(name: str, value: Any) -> dict[str, Any]:
@@ -90,6 +92,8 @@ def table(name: str, value: Any, shape: tuple[int | None, ...] | None = None) ->
     try:
         array = np.array(value, dtype=float, order="C")
     except (TypeError, ValueError):
+        if hasattr(value, "columns") and (text := list(value.select_dtypes(exclude=["number", "bool"]))):
+            raise TypeError(f"{name} must hold only numbers, but its column {shown(text[0])} holds text") from None
         raise TypeError(f"{name} must be an array of numbers, not {shown(value)}") from None
     if shape is not None and (
         array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True))

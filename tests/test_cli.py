@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -68,12 +70,16 @@ def test_bad_arguments_get_one_line_and_status_2(command, message, capsys, tmp_p
     assert message in line
 
 
-def test_a_bug_in_a_users_agent_keeps_its_traceback(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "buggy.py").write_text("class A:\n    def __init__(self, task, seed): int('x')\n    act = learn = id\n")
-    with pytest.raises(ValueError, match="invalid literal") as error:
-        main(["run", "Lewis-v0", "buggy:A", "--seeds", "2", "--workers", "2", "--out", "out"])
-    assert 'buggy.py", line 2' in error.value.__notes__[0]
+def test_a_bug_in_a_users_agent_ends_the_workers_and_keeps_its_traceback(tmp_path):
+    (tmp_path / "base.py").write_text(
+        "class Base:\n    def __init__(self, task, seed): int('x')\n    act = learn = id\n"
+    )
+    (tmp_path / "buggy.py").write_text("from base import Base\nclass A(Base): pass\n")
+    for command in ("run Bandit-v0 buggy:A --seeds 200 --out out", "bench buggy:A --suite naming --quick"):
+        command = [sys.executable, "-m", "lewisgym", *command.split(), "--workers", "2"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert done.returncode == 1
+        assert 'base.py", line 2' in done.stderr + done.stdout and "Exception in thread" not in done.stderr
     assert not (tmp_path / "out").exists()
 
 

@@ -31,7 +31,7 @@ class SeatedPair(Trainer):
 
     def __post_init__(self) -> None:
         checks.whole("rounds", self.rounds, high=MAX_STEPS)
-        checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"])
+        checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"], skip=2)
 
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"rounds": rounds}

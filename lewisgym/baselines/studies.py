@@ -28,7 +28,7 @@ class SeatedInStudy(Trainer):
     """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options)
+        checks.keywords(self.agent.__name__, self.agent, self.options, skip=2)
 
     def seat(self, task: Task, seed: int) -> Any:
         """The agent gets a copy of the task, so nothing that it changes reaches the game."""

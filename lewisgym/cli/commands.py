@@ -5,10 +5,15 @@ from typing import Annotated, Any
 
 import typer
 
-from lewisgym import registry
+from lewisgym import __version__, registry
 from lewisgym.cli import values
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A folder for the results. The same command resumes there.")
@@ -22,10 +27,12 @@ AgentArguments = Annotated[
 
 
 @app.callback(invoke_without_command=True)
-def lewisgym(context: typer.Context) -> None:
+def lewisgym(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
     """Signaling games, naming games and bandits, with baselines and exact scores."""
     if context.invoked_subcommand is None:
-        print(context.get_help())
+        print(__version__ if version else context.get_help())
 
 
 @app.command("list")
@@ -106,7 +113,10 @@ def bench(
     from lewisgym.experiments import benchmark
 
     arguments = values.arguments("--agent", agent)
-    _conclude(benchmark.bench(name, suite, quick, arguments, _workers(workers, scheduler), out), out)
+    results = benchmark.bench(name, suite, quick, arguments, _workers(workers, scheduler), out)
+    _conclude(results, out)
+    if len(results.notes["lapses"]) == len(results.notes["tasks"]):
+        raise typer.Exit(1)
 
 
 @app.command()

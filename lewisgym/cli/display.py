@@ -40,5 +40,6 @@ def show_scorecard(results: "Results") -> None:
 
     cells = scorecard_cells(results, brief=True)
     show_table(benchmark_title(results), ["agent", *cells.columns], cells.itertuples())
-    for row in results.scorecard.query("status != 'done'").itertuples():
-        say(f"{row.agent} on {row.task}: {row.status}. {row.reason}")
+    lapses = results.scorecard.query("status != 'done'").groupby(["agent", "status", "reason"], sort=False).task
+    for (agent, status, reason), tasks in lapses:
+        say(f"{agent} on {', '.join(tasks)}: {status}. {reason}")

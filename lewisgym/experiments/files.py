@@ -1,7 +1,9 @@
 """Writing files that are whole or absent, and tables that a spreadsheet shows as they are."""
 
 import contextlib
+import io
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +27,14 @@ def atomically(path: Path) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, f"could not write {path}: {error.strerror or error}") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def as_png(figure: Any) -> bytes:
+    with warnings.catch_warnings():
+        # Users' names may be in any script. Titles also carry a number, for where the font has no glyph.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(file := io.BytesIO(), format="png", dpi=110)
+    return file.getvalue()
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

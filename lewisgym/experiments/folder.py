@@ -13,13 +13,12 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.baselines.trainer import Block, Outcome
 from lewisgym.experiments import storage
-from lewisgym.experiments.files import DRAFT_SUFFIX, atomically, write_csv
+from lewisgym.experiments.files import DRAFT_SUFFIX, as_png, atomically, write_csv
 from lewisgym.experiments.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DPI = 110
 LOCK = ".lock"
 log = logging.getLogger("lewisgym")
 
@@ -104,7 +103,7 @@ class Folder:
     def draw(self, figures: Mapping[str, "Figure"]) -> None:
         for name, figure in figures.items():
             with atomically(self.path / f"{name}.png") as file:
-                figure.savefig(file, format="png", dpi=DPI)
+                file.write(as_png(figure))
 
     def _write_manifest(self, seeds: list[list[int]], notes: Mapping[str, Any]) -> None:
         sizes = {name: (self.path / name).stat().st_size for name in storage.EXPORTS if (self.path / name).exists()}
@@ -147,4 +146,5 @@ def _difference(stored: Any, wanted: Any, name: str = "") -> str:
     plain = {"agent_digest": "the agent's code", "game_digest": "the game's data", "responses": "the data"}
     if name in plain:
         return f"{plain[name]} differs"
-    return f"its {name} is {checks.shown(stored)}, not {checks.shown(wanted)}"
+    there, here = ("unset" if value is None else checks.shown(value) for value in (stored, wanted))
+    return f"its {name} is {there}, not {here}"

@@ -1,7 +1,6 @@
 """One self-contained HTML page about results folders."""
 
 import base64
-import io
 import os
 from importlib import resources
 from pathlib import Path
@@ -11,8 +10,7 @@ import jinja2
 import pandas as pd
 
 from lewisgym import checks
-from lewisgym.experiments.files import atomically
-from lewisgym.experiments.folder import DPI
+from lewisgym.experiments.files import as_png, atomically
 from lewisgym.experiments.results import Part, Results, load
 from lewisgym.experiments.summary import benchmark_title, number, scorecard_cells, summaries
 
@@ -76,11 +74,7 @@ def _settings(part: Part) -> dict[str, str]:
 
 
 def _drawn(results: Results) -> dict[str, bytes]:
-    pictures = {}
-    for name, figure in results.figures().items():
-        figure.savefig(file := io.BytesIO(), format="png", dpi=DPI)
-        pictures[name] = file.getvalue()
-    return pictures
+    return {name: as_png(figure) for name, figure in results.figures().items()}
 
 
 def _encoded(pictures: dict[str, bytes]) -> dict[str, str]:

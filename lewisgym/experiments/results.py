@@ -57,7 +57,10 @@ class Part:
     @property
     def names(self) -> list[str]:
         """Of the rows."""
-        return [run.scores.get("language", f"seed {seed}") for seed, run in self.outcomes.items()]
+        return [
+            f"{seed + 1}. {run.scores['language']}" if "language" in run.scores else f"seed {seed}"
+            for seed, run in self.outcomes.items()
+        ]
 
     @functools.cached_property
     def curves(self) -> pd.DataFrame:

@@ -35,7 +35,7 @@ def scorecard(tables: Mapping[tuple[str, str], pd.DataFrame], notes: Mapping[str
     for agent, by_task in scores.items():
         lapses = notes["lapses"] if agent == notes["agent"] else []
         counted = by_task | failed if agent == notes["agent"] else by_task
-        if all(task in counted for task in played):
+        if by_task and all(task in counted for task in played):
             overall = bootstrap(*(counted[task] for task in played), statistic=interquartile_mean)
             rows.append((agent, OVERALL, *overall, "done", ""))
         rows += [(agent, task, *bootstrap(own), "done", "") for task, own in by_task.items()]

@@ -144,7 +144,9 @@ def _divide(swept: dict[str, Any], id: str, kind: AgentKind) -> tuple[dict[str, 
             if name in of_game and name in kind.keywords:
                 raise ValueError(f"both the game and the agent take {name!r}; sweep 'env.{name}' or 'agent.{name}'")
             if name not in of_game and name not in kind.keywords and not kind.takes_options:
-                raise TypeError(checks.unknown("argument to sweep", name, [*of_game, *kind.keywords]))
+                raise TypeError(
+                    checks.unknown(f"argument of {id} or {kind.name} to sweep:", name, [*of_game, *kind.keywords])
+                )
             owner = "env" if name in of_game else "agent"
         divided[checks.one_of("owner of a swept argument", owner, divided)][bare] = value
     return divided["env"], divided["agent"]

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from lewisgym import __version__
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.experiments.encoding import encode
 from lewisgym.experiments.files import atomically
@@ -25,7 +26,7 @@ FORMAT = 1
 MANIFEST = "experiment.json"
 BLOCKS = "blocks"
 EXPORTS = ("metrics.csv", "curves.csv", "systems.npz", "scorecard.csv")
-PACKAGES = ("lewisgym", "gymnasium", "pettingzoo", "stable-baselines3", "torch", "numpy", "scipy", "numba")
+PACKAGES = ("gymnasium", "pettingzoo", "stable-baselines3", "torch", "numpy", "scipy", "numba")
 
 
 class Damaged(ValueError):
@@ -35,7 +36,9 @@ class Damaged(ValueError):
 @functools.cache
 def versions() -> dict[str, str]:
     found = {name: next(iter(importlib.metadata.distributions(name=name)), None) for name in PACKAGES}
-    return {"python": platform.python_version()} | {name: it.version for name, it in found.items() if it}
+    return {"python": platform.python_version(), "lewisgym": __version__} | {
+        name: it.version for name, it in found.items() if it
+    }
 
 
 def fingerprint(record: Mapping[str, Any]) -> str:

@@ -9,11 +9,14 @@ from lewisgym import registry
 from lewisgym.experiments.results import Part, Results
 from lewisgym.experiments.scorecard import BEST, OVERALL
 
-MOST_FULL_SUMMARIES = 3
+MOST_FULL_SUMMARIES, MOST_LANGUAGES = 3, 6
 
 
 def summaries(results: Results) -> dict[str, pd.DataFrame]:
     """Tables of text by title: one for each of a few settings, or the medians of many."""
+    if "language" in results.table and len(results.table) <= MOST_LANGUAGES:
+        scores = results.table.set_index("language").select_dtypes("number").map(number).T
+        return {_title(results.parts[0]): _with_landmarks(scores, results.parts[0]).rename_axis("score")}
     if len(results.parts) > MOST_FULL_SUMMARIES:
         medians = pd.DataFrame([summarize(part)["median"] for part in results.parts], [p.title for p in results.parts])
         return {f"{results.id}: medians": medians.fillna("").rename_axis("setting")}
@@ -45,6 +48,10 @@ def summarize(part: Part) -> pd.DataFrame:
     summary = pd.DataFrame.from_dict(rows, orient="index")
     if not summary["no value"].any():
         del summary["no value"]
+    return _with_landmarks(summary, part)
+
+
+def _with_landmarks(summary: pd.DataFrame, part: Part) -> pd.DataFrame:
     if landmarks := registry.GAMES[part.settings["id"]].landmarks:
         for title, known in registry.entry_point(landmarks)(part).items():
             summary[title] = [number(known[name]) if name in known else "" for name in summary.index]
@@ -64,7 +71,8 @@ def number(value: float) -> str:
 def benchmark_title(results: Results) -> str:
     notes = results.notes
     size = ", quick size" if notes["quick"] else ""
-    return f"Suite {notes['suite']} v{notes['version']}{size}: 0 is random play, 1 the optimum; 95% intervals"
+    scale = "0 is random play, 1 the optimum; overall is the interquartile mean; 95% intervals"
+    return f"Suite {notes['suite']} v{notes['version']}{size}: {scale}"
 
 
 def scorecard_cells(results: Results, brief: bool = False) -> pd.DataFrame:

@@ -6,7 +6,9 @@ import contextlib
 import dataclasses
 import functools
 import importlib.util
+import inspect
 import os
+import queue
 import random
 import signal
 import sys
@@ -61,7 +63,7 @@ def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], o
         return
     if isinstance(workers, str) or hasattr(workers, "get_executor"):
         with _cluster(workers) as executor:
-            yield from _on(executor, jobs)
+            yield from _on(executor, jobs, at_once=len(jobs))
         return
     waiting, patience = collections.deque(jobs), 0.0
     if workers is None:
@@ -85,23 +87,27 @@ def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], o
             job = waiting.popleft()
             yield job, _explained(job, result)
     if waiting:
-        with _processes(min(workers, len(waiting))) as executor:
-            yield from _on(executor, waiting)
+        with _processes(count := min(workers, len(waiting))) as executor:
+            # Loky stops cleanly only if it has no backlog beyond its own short queue.
+            yield from _on(executor, waiting, at_once=count + 1)
 
 
 class _Leave(BaseException):
     """Gives up a block that was begun in this process, to run it anew in another."""
 
 
-def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job]) -> Finished:
+def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job], at_once: int) -> Finished:
     parcels = {part: _parcel(setting) for part, setting in {job.part: job.setting for job in jobs}.items()}
-    futures = {executor.submit(_train_parcel, parcels[job.part], job.block): job for job in jobs}
-    try:
-        for future in concurrent.futures.as_completed(futures):
-            yield futures[future], _explained(futures[future], cloudpickle.loads(future.result()))
-    finally:
-        for future in futures:
-            future.cancel()
+    waiting = collections.deque(jobs)
+    running: dict[concurrent.futures.Future[bytes], Job] = {}
+    ended: queue.SimpleQueue[concurrent.futures.Future[bytes]] = queue.SimpleQueue()
+    while waiting or running:
+        while waiting and len(running) < at_once:
+            job = waiting.popleft()
+            running[future := executor.submit(_train_parcel, parcels[job.part], job.block)] = job
+            future.add_done_callback(ended.put)
+        job = running.pop(future := ended.get())
+        yield job, _explained(job, cloudpickle.loads(future.result()))
 
 
 def _parcel(setting: Setting) -> bytes:
@@ -162,14 +168,22 @@ def _explained(job: Job, result: list[Outcome] | _Failure) -> list[Outcome] | Ex
         result.error, ValueError | TypeError
     ):
         return result.error
-    # Code that traveled whole has lost its file's name.
-    files = [module.__file__ for module in _own_modules(job.setting)]
-    known = {"<dynamic-code>": files[0]} if len(files) == 1 else {}
-    frames = [traceback.FrameSummary(known.get(file, file), line, name) for file, line, name in result.frames]
+    frames = [traceback.FrameSummary(_source(job.setting, *frame), *frame[1:]) for frame in result.frames]
     result.error.add_note(
         f"Traceback of seed {job.block.wanted[0]}:\n{''.join(traceback.format_list(frames)).rstrip()}"
     )
     return result.error
+
+
+def _source(setting: Setting, file: str, line: int, function: str) -> str:
+    """Code that traveled whole has lost its file's name: it is the user's module with that function at that line."""
+    for module in _own_modules(setting) if file.startswith("<") else ():
+        codes = [compile(Path(module.__file__).read_bytes(), module.__file__, "exec")]
+        for code in codes:
+            codes += filter(inspect.iscode, code.co_consts)
+            if code.co_name == function and any(line == own for *_, own in code.co_lines()):
+                return code.co_filename
+    return file
 
 
 @functools.lru_cache(maxsize=1)
@@ -232,4 +246,6 @@ def _cluster(client: Any) -> Iterator[concurrent.futures.Executor]:
             from distributed import Client
 
             client = own.enter_context(Client(client, timeout=10, set_as_default=False))
-        yield client.get_executor(pure=False)
+        executor = client.get_executor(pure=False)
+        own.callback(executor.shutdown, wait=False)  # Which cancels what has not ended.
+        yield executor

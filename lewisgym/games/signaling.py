@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, place, rows, softmax
+from lewisgym.arrays import Array, Stream, cumulative, one_hot, place, rows, softmax
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
@@ -156,4 +156,4 @@ def spectrum(size: int) -> np.ndarray:
 def squared_distances(points: Array, others: Array) -> Array:
     """(..., n) from each of (..., d) points to each of (n, d) others."""
     squares = (points**2).sum(-1)[..., None] - 2 * points @ others.T + (others**2).sum(-1)
-    return namespace(squares).clip(squares, 0, None)
+    return squares.clip(0)

@@ -1,5 +1,6 @@
 """Pictures of naming systems."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,16 @@ from lewisgym.datasets.chart import N_CHIPS, N_COLUMNS, ROWS, lab_to_rgb, munsel
 from lewisgym.datasets.order import in_chart_order
 from lewisgym.plots import style
 
+MOST_NAMED = 20
 SOLID, FADED = 0.75, 0.3
 """A level-set map shows a chip solid where its term has at least the first probability, faded from the second."""
 
 
-def lexicon(speaker: Any, ax: Axes | None = None) -> Axes:
-    """A (meanings, words) table of probabilities, from white for 0 to dark for 1."""
+def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = None) -> Axes:
+    """A (meanings, words) table of probabilities, from white for 0 to dark for 1.
+
+    A few meanings are shown by their `names`, by default a DataFrame's index.
+    """
     ax = style.axes(ax)
     ax.imshow(
         checks.table("speaker", speaker, (None, None)),
@@ -31,6 +36,10 @@ def lexicon(speaker: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="word", ylabel="meaning")
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    if names is None and hasattr(speaker, "iloc"):
+        names = list(speaker.index)
+    if names is not None and len(names) <= MOST_NAMED:
+        ax.set_yticks(range(len(names)), [str(style.as_text(str(name))) for name in names], fontsize="small")
     return ax
 
 

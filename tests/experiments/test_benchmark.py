@@ -62,7 +62,7 @@ def test_a_failure_is_listed_counts_as_zero_and_stops_nothing(tmp_path):
 def test_unsuited_tasks_are_skipped_for_everyone_overall(capsys):
     main(["bench", "linucb", "--suite", "bandits", "--quick", "--agent", "exploration=0.5", "--workers", "1"])
     said = capsys.readouterr().out
-    assert "linucb (yours) on tree: skipped. the agent 'linucb' does not play ClusteredBandit-v0" in said
+    assert "linucb (yours) on clusters, tree: skipped. the agent 'linucb' does not play ClusteredBandit-v0" in said
     card = lewisgym.bench("linucb", "bandits", quick=True, workers=1).scorecard.query("agent == 'best baseline'")
     assert card.set_index("task").score["overall"] == pytest.approx(
         card.set_index("task").score["contextual"], abs=0.02

@@ -28,7 +28,7 @@ class Slow:
     def learn(self, observation, action, reward, info): pass
     def probabilities(self, observations): return self.table
 """
-COMMAND = [sys.executable, "-m", "lewisgym", "run", "Lewis-v0", "slow:Slow", "--seeds", "8", "--agent", "rounds=5"]
+COMMAND = [sys.executable, "-m", "lewisgym", "run", "Lewis-v0", "slow:Slow", "--seeds", "24", "--agent", "rounds=5"]
 
 
 def run(out, seeds=20, **arguments):
@@ -148,7 +148,7 @@ def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, end
         first.send_signal(ending)
     # This returns only once the workers, which share the pipe, have ended too.
     said = first.communicate(timeout=60)[1]
-    assert ending == signal.SIGKILL or (first.returncode, "interrupted" in said) == (130, True)
+    assert ending == signal.SIGKILL or (first.returncode, said.startswith("error: interrupted")) == (130, True), said
 
     saved = stamps(tmp_path / "out")
     (tmp_path / "hold").unlink()

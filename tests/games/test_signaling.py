@@ -61,14 +61,26 @@ def test_tables_are_copied_and_frozen():
         ("Lewis-v0", {"payoff": np.ones((3, 2))}, "payoff must have shape 3 x 3"),
         ("Lewis-v0", {"meanings": [[1, 0], [0, 0]]}, "meanings is all zero in row 1"),
         ("Lewis-v0", {"features": [[1], [2, 3]]}, "features must be an array of numbers"),
-        (
-            "Lewis-v0",
-            {"need": pd.Series([1, 2], ["a", "b"]), "features": pd.Series([1, 2], ["b", "a"])},
-            "different orders",
-        ),
+        ("Lewis-v0", {"need": {"a": 1, "b": 2}, "features": {"a": 1, "c": 2}}, "features has no row for the state 'b'"),
+        ("Lewis-v0", {"need": {"a": 1, "b": 2}, "features": {"b": 1, "a": 2}, "payoff": np.eye(2)}, "different orders"),
+        ("Lewis-v0", {"features": pd.DataFrame({"kin": ["a", "b"], "age": [1, 2]})}, "column 'kin' holds text"),
     ],
 )
 def test_bad_arguments_get_one_clear_line(id, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message) as error:
         lewisgym.game(id, **arguments)
     assert "\n" not in str(error.value)
+
+
+def test_named_states_align_every_table_and_speaker():
+    need = pd.Series([1, 2, 5], ["c", "a", "b"])
+    payoff = pd.DataFrame([[1, 0.5, 0], [0, 1, 0], [0.2, 0, 1]], need.index, need.index)
+    game = lewisgym.game("Lewis-v0", need=need, payoff=payoff.sort_index().sort_index(axis=1))
+    assert (game.states, game.payoff.tolist()) == (("c", "a", "b"), payoff.to_numpy().tolist())
+    words = pd.Series([0, 0, 1], need.index)
+    expected = lewisgym.evaluate(game, words.to_numpy(), np.eye(3)[:, [1, 2]])
+    listener = pd.DataFrame(np.eye(3)[:, [1, 2]], need.index).sort_index()
+    for speaker in (words.sort_index(), words.sort_index().to_dict(), pd.crosstab(words.index, words.to_numpy())):
+        assert lewisgym.evaluate(game, speaker, listener) == expected
+    with pytest.raises(ValueError, match="speaker has no row for the state 'b'"):
+        lewisgym.evaluate(game, words[:2])

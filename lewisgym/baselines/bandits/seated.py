@@ -39,7 +39,7 @@ class SeatedBandit(Trainer):
     """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options)
+        checks.keywords(self.agent.__name__, self.agent, self.options, skip=2)
 
     def train(self, game: RegretGame, block: Block) -> list[Outcome]:
         game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), run_seeds(block.seeds.start)

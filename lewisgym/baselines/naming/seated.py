@@ -34,7 +34,7 @@ class SeatedPopulation(Trainer):
     """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options, ["seats", "others"])
+        checks.keywords(self.agent.__name__, self.agent, self.options, ["seats", "others"], skip=2)
         if checks.mapping("others", self.others) and self.seats is None:
             raise ValueError("others sets the baselines in the remaining seats, so seats must be given too")
 

@@ -67,7 +67,7 @@ class FunctionPlayer:
         answer = to_numpy(self._function(observations))
         if self._gives_vectors:
             return seat.decode_many(answer, count)
-        if answer.shape == (count,):
+        if answer.shape == (count,) and answer.dtype.kind in "iu":
             return choices(answer, seat.n_actions, seat.role, count, seat.device) % seat.n_choices
         name = f"the {seat.role}'s probabilities for a batch of {count} observations"
         probabilities = checks.distributions(name, answer, (count, seat.n_actions))

@@ -10,7 +10,7 @@ from lewisgym.experiments.results import Part, Results
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.plots import style
 
-MOST_PATHS = 8
+MOST_PATHS, MOST_NAMED = 8, 12
 
 
 def information_plane(results: Results) -> Figure | None:
@@ -43,6 +43,9 @@ def _plane(results: Results, paths: bool) -> Figure | None:
         for index, part in group:
             shown = part.table[:MOST_PATHS] if paths else part.table
             plots.systems_on_plane(shown, ax, part.title, color=style.color(index))
+            if "language" in shown and len(shown) <= MOST_NAMED:
+                for name, point in zip(part.names, shown[["complexity", "accuracy"]].to_numpy(), strict=True):
+                    ax.annotate(str(style.as_text(name)), point, (4, -9), textcoords="offset points", fontsize="small")
             if paths and "accuracy" in part.curves:
                 plots.trajectories(part.curves[part.curves.seed.isin(shown.seed)], ax, style.color(index))
         style.legend(ax, loc="lower right")
@@ -63,9 +66,10 @@ def survey_positions(game: SignalingGame) -> pd.DataFrame:
 def lexicons(results: Results) -> Figure:
     """The first runs' speakers."""
     shown = examples(results)
-    figure, axes = style.panels(1, len(shown), (2.4, 2.8))
+    figure, axes = style.panels(1, len(shown), (2.7, 2.8))
     for ax, (part, row, title) in zip(axes.flat, shown, strict=True):
-        plots.lexicon(part.systems["speaker"][row], ax).set_title(title, fontsize="small")
+        names = [part.game.label(meaning) for meaning in range(part.game.n_meanings)]
+        plots.lexicon(part.systems["speaker"][row], ax, names).set_title(title, fontsize="small")
     figure.colorbar(axes.flat[0].images[0], ax=axes, label="P(word | meaning)")
     return figure
 
