@@ -1,5 +1,6 @@
 """The one table of games and agents. Entry points are strings, so reading it imports none of them."""
 
+import copy
 import inspect
 import pkgutil
 import weakref
@@ -409,8 +410,15 @@ def as_game(game: Any, arguments: Mapping[str, Any], also: Iterable[str] = ()) -
     game = build(**arguments)
     given = inspect.signature(build).bind(**arguments)
     given.apply_defaults()
-    RECIPES[game] = id, given.arguments
+    # Copies, since the caller may go on to change its tables.
+    RECIPES[game] = id, {name: _snapshot(value) for name, value in given.arguments.items()}
     return game
+
+
+def _snapshot(value: Any) -> Any:
+    if isinstance(value, list | tuple | dict) or hasattr(value, "detach"):
+        return copy.deepcopy(value.detach() if hasattr(value, "detach") else value)
+    return value.copy() if hasattr(value, "copy") else value
 
 
 def register_environments() -> None:

@@ -74,12 +74,18 @@ class SB3Pair(Trainer):
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"steps": 2 * rounds}
 
+    def model(self, env: SB3VecEnv, seed: int, device: str) -> Any:
+        try:
+            algorithm = getattr(stable_baselines3, self.algorithm)
+            return algorithm("MlpPolicy", env, seed=seed, device=device, **self.options)
+        except (AssertionError, TypeError, ValueError) as error:
+            given = ", ".join(f"{name}={checks.shown(value)}" for name, value in self.options.items())
+            raise ValueError(f"{self.algorithm} refuses its arguments ({given}): {error}") from error
+
     def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
         env = SB3VecEnv(SignalingVectorEnv(game, self.n_envs))
         with execution.one_thread():
-            model = getattr(stable_baselines3, self.algorithm)(
-                "MlpPolicy", env, seed=block.seeds.start, device=block.device, **self.options
-            )
+            model = self.model(env, block.seeds.start, block.device)
             curve = _LearningCurve(game, self.steps, block.report)
             model.learn(self.steps, callback=curve)
             return [assessed(game, model, model, as_columns(curve.points))]

@@ -26,8 +26,12 @@ def outcome(
     """
     tables = {"speaker": speaker} if listener is None else {"speaker": speaker, "listener": listener}
     tables = {name: np.ascontiguousarray(table, dtype=np.float32) for name, table in tables.items()}
-    scores = {name: values.item() for name, values in score(game, *(t[None] for t in tables.values())).items()}
-    return Outcome(scores | {name: value for name, value in own_scores.items() if value is not None}, tables, curve)
+    given = {name: value for name, value in own_scores.items() if value is not None}
+    if game.perception_noise and "reward" not in given:
+        scores = assess(game, *tables.values()).scores
+    else:
+        scores = {name: values.item() for name, values in score(game, *(t[None] for t in tables.values())).items()}
+    return Outcome(scores | given, tables, curve)
 
 
 def assessed(game: SignalingGame, speaker: Any, listener: Any, curve: Mapping[str, Any]) -> Outcome:

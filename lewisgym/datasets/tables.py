@@ -112,7 +112,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def _name(cell: Any) -> str:
-    return str(cell).strip().casefold()
+    return tidy(str(cell)).casefold()
 
 
 def split(line: str, separator: str) -> list[str]:

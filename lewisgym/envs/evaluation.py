@@ -54,6 +54,8 @@ def assess(game: SignalingGame | str, speaker: Any, listener: Any = None) -> Ass
         return Assessment(*assess_in_context(game, speaker, listener))
     if listener is None and players.is_model(speaker) and players.plays_both_roles(speaker, game):
         listener = speaker
+    if hasattr(speaker, "columns") and hasattr(listener, "columns") and set(speaker.columns) == set(listener.columns):
+        listener = listener[speaker.columns]
     only_tables = players.is_table(speaker) and players.is_table(listener)
     seated = game
     if players.is_table(speaker):

@@ -1,13 +1,10 @@
 """From an agent's name or class, and its arguments, to a trainer."""
 
 import dataclasses
-import hashlib
 import importlib
-import inspect
 import os
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lewisgym import checks, registry
@@ -90,34 +87,3 @@ def _import_class(module_name: str, class_name: str) -> Any:
         classes = [name for name, value in vars(module).items() if isinstance(value, type)]
         raise ValueError(checks.unknown(f"agent in {module_name}:", class_name, classes))
     return getattr(module, class_name)
-
-
-def code_digest(agent: type) -> str:
-    """Changes when a user's agent is edited, so that its old results are not taken for the new code's."""
-    digest = hashlib.sha256()
-    for ancestor in agent.__mro__[:-1]:
-        module = sys.modules.get(ancestor.__module__)
-        # A main script also holds the call, which may change: to ask for more seeds, say.
-        if ancestor.__module__ != "__main__" and (file := getattr(module, "__file__", None)):
-            digest.update(Path(file).read_bytes())
-        for name, member in sorted(vars(ancestor).items()):
-            if not name.startswith("__") or inspect.isfunction(member):
-                digest.update(_described(member, set()).encode())
-    return digest.hexdigest()[:16]
-
-
-def _described(value: Any, seen: set[int]) -> str:
-    """A function's code with the constants and functions that it refers to; a constant's value."""
-    if isinstance(value, bool | int | float | str):
-        return repr(value)
-    if isinstance(value, tuple):
-        return repr([_described(item, seen) for item in value])
-    if inspect.iscode(value):
-        return repr((value.co_code, value.co_names, _described(value.co_consts, seen)))
-    if not inspect.isfunction(value) or id(value) in seen:
-        return ""
-    seen.add(id(value))
-    outer = inspect.getclosurevars(value)
-    used = [*outer.nonlocals.values(), *(outer.globals.values() if value.__module__ == "__main__" else ())]
-    defaults = (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values())
-    return _described((value.__code__, defaults, *used), seen)

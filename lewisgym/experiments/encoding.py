@@ -1,5 +1,7 @@
 """Arguments as JSON and back. Nothing is ever pickled into a results folder."""
 
+import functools
+import inspect
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lewisgym import registry
+from lewisgym.experiments.digest import code_digest
 from lewisgym.games.network import adjacency
 
 TAG = "$type"
@@ -30,7 +33,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [encode(item) for item in value]
     if isinstance(value, type):
-        return {TAG: "object", "name": qualified_name(value)}
+        return {TAG: "object", "name": qualified_name(value), "digest": code_digest(value)}
     if hasattr(value, "adjacency") or hasattr(value, "tocoo"):
         matrix = (adjacency(value) if hasattr(value, "adjacency") else value).tocoo()
         return {TAG: "sparse", **encode({"data": matrix.data, "coords": matrix.coords, "shape": matrix.shape})}
@@ -40,8 +43,8 @@ def encode(value: Any) -> Any:
         return encode(value.tolist())
     if recipe := recipe_of(value):
         return {TAG: "game", "id": recipe[0], "arguments": encode(recipe[1])}
-    if hasattr(value, "__qualname__"):
-        return {TAG: "object", "name": qualified_name(value)}
+    if inspect.isroutine(value) or isinstance(value, functools.partial):
+        return {TAG: "object", "name": qualified_name(getattr(value, "func", value)), "digest": code_digest(value)}
     return {TAG: "object", "name": qualified_name(type(value)), "digest": joblib.hash(value)}
 
 
@@ -56,9 +59,9 @@ def decode(value: Any) -> Any:
         case None:
             return parts
         case "Series":
-            return pd.Series(parts["data"], parts["index"])
+            return pd.Series(parts["data"], _index(parts["index"]))
         case "DataFrame":
-            return pd.DataFrame(parts["data"], parts["index"], parts["columns"])
+            return pd.DataFrame(parts["data"], _index(parts["index"]), _index(parts["columns"]))
         case "dict":
             return {tuple(key) if isinstance(key, list) else key: item for key, item in parts["items"]}
         case "sparse":
@@ -68,6 +71,10 @@ def decode(value: Any) -> Any:
         case "game":
             return registry.game(parts["id"], **parts["arguments"])
     raise ValueError(f"an argument of type {parts['name']} was stored by name only, and cannot be rebuilt")
+
+
+def _index(labels: list[Any]) -> pd.Index:
+    return pd.Index([tuple(label) if isinstance(label, list) else label for label in labels])
 
 
 def recipe_of(value: Any) -> tuple[str, dict[str, Any]] | None:

@@ -143,7 +143,7 @@ def _difference(stored: Any, wanted: Any, name: str = "") -> str:
         for key in stored | wanted:
             if repr(stored.get(key)) != repr(wanted.get(key)):
                 return _difference(stored.get(key), wanted.get(key), key)
-    plain = {"agent_digest": "the agent's code", "game_digest": "the game's data", "responses": "the data"}
+    plain = {"digest": "the agent's code", "game_digest": "the game's data", "responses": "the data"}
     if name in plain:
         return f"{plain[name]} differs"
     there, here = ("unset" if value is None else checks.shown(value) for value in (stored, wanted))

@@ -124,10 +124,12 @@ def _progress_bar(jobs: Sequence[Job], wanted: bool) -> Iterator[Callable[[Job, 
     from rich.progress import Progress, TimeElapsedColumn
 
     console = Console(stderr=True)
+    if not (wanted and console.is_terminal):
+        yield lambda job, share: None
+        return
     total = sum(len(job.block.wanted) for job in jobs)
     shares: dict[int, float] = {}
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not (wanted and console.is_terminal)) as bar:
+    with Progress(*Progress.get_default_columns(), TimeElapsedColumn(), console=console, transient=True) as bar:
         task = bar.add_task(f"{total} runs", total=total)
 
         def report(job: Job, share: float) -> None:

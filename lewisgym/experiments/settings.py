@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import joblib
+import numpy as np
 
 import lewisgym
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
-from lewisgym.experiments.agents import AgentKind, code_digest, find_agent
+from lewisgym.experiments.agents import AgentKind, find_agent
 from lewisgym.experiments.encoding import encode, recipe_of
 
 MAX_SEEDS = 1_000_000
@@ -79,7 +80,6 @@ def make_setting(
         "lewisgym": lewisgym.__version__,
         # Arguments may name files, whose contents count too.
         "game_digest": joblib.hash(game),
-        "agent_digest": code_digest(kind.outside) if kind.outside else None,
     }
     return Setting(game, trainer, seeds, encode(record), kind.outside)
 
@@ -94,6 +94,8 @@ def expand(
     )
     if recipe := recipe_of(id):
         id, env_kwargs = recipe[0], recipe[1] | env_kwargs
+    elif dataclasses.is_dataclass(id):
+        raise TypeError("id must be an id or a game from lewisgym.game, and not a copy of one, which has no settings")
     id, seeds, device = registry.short_id(id), seed_list(seeds), checks.device(device)
     several = isinstance(agents, list | tuple)
     kinds = [find_agent(agent, id) for agent in (agents if several else [agents])]
@@ -123,6 +125,8 @@ def expand(
 def _axis(name: str, values: Any) -> dict[Any, dict[str, Any]]:
     """Each label of a sweep's column, with the arguments that it stands for."""
     if isinstance(values, Mapping) and values:
+        if not all(label is None or np.isscalar(label) for label in values):
+            raise TypeError(f"the labels of sweep[{name!r}] must be text or numbers")
         return {label: checks.mapping(f"sweep[{name!r}][{label!r}]", group) for label, group in values.items()}
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"sweep[{name!r}] must be a list of values, not {checks.shown(values)}")

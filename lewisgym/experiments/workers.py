@@ -12,7 +12,6 @@ import queue
 import random
 import signal
 import sys
-import sysconfig
 import threading
 import time
 import traceback
@@ -28,6 +27,7 @@ from threadpoolctl import ThreadpoolController
 import lewisgym
 from lewisgym import checks
 from lewisgym.baselines.trainer import Block, Outcome
+from lewisgym.experiments.digest import own_file
 from lewisgym.experiments.settings import Setting
 
 MAX_WORKERS = 1024
@@ -124,12 +124,7 @@ def _parcel(setting: Setting) -> bytes:
 
 def _own_modules(setting: Setting) -> set[Any]:
     modules = {sys.modules.get(kind.__module__) for kind in (setting.outside.__mro__ if setting.outside else ())}
-    return {module for module in modules if (file := getattr(module, "__file__", None)) and not _is_installed(file)}
-
-
-def _is_installed(file: str) -> bool:
-    homes = [*lewisgym.__path__, *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))]
-    return any(Path(file).is_relative_to(home) for home in homes)
+    return set(filter(own_file, modules))
 
 
 def _train_parcel(parcel: bytes, block: Block) -> bytes:

@@ -43,8 +43,8 @@ def lewis(
     states = named[0] if named else None
     if named and any(_names(table) is None and table is not None for table in given.values()) and len(set(named)) > 1:
         raise ValueError("the named tables list the states in different orders, so the bare ones' order is unclear")
-    if hasattr(payoff, "columns") and set(payoff.columns) == set(states or ()):
-        given["payoff"] = payoff[list(states or ())]
+    if hasattr(payoff, "columns") and payoff.shape[0] == payoff.shape[1]:
+        given["payoff"] = _square(payoff, states)
     tables = {
         name: checks.table(name, _aligned(name, table, states)) for name, table in given.items() if table is not None
     }
@@ -73,6 +73,19 @@ class LewisGame(SignalingGame):
 
     def label(self, meaning: int) -> str:
         return str(self.states[meaning] if self.states else meaning)
+
+
+def _square(payoff: Any, states: States | None) -> Any:
+    """A payoff whose columns are in the order that its rows will have. An axis without names follows the other."""
+    wanted = {str(state): state for state in states or range(len(payoff))}
+    named = [
+        [wanted[str(name)] for name in axis] if set(map(str, axis)) == set(wanted) else None
+        for axis in (payoff.index, payoff.columns)
+    ]
+    rows = named[0] or (_names(payoff) is None and named[1])
+    if not rows:
+        return payoff
+    return payoff.set_axis(rows).set_axis(named[1] or rows, axis=1)[list(wanted.values())]
 
 
 def _names(table: Any) -> States | None:

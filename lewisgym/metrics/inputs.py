@@ -64,6 +64,9 @@ def together(**arrays: Any) -> tuple[Any, ...]:
     A `need` is (..., meanings) and every other array (..., meanings, any).
     """
     values = [by_chip(array, name) for name, array in arrays.items()]
+    # Pandas tables with the same row names are put in one order.
+    framed = [value for value in values if hasattr(value, "iloc") and value.index.is_unique]
+    values = [_like(value, framed) for value in values]
     tensors = [value for value in values if is_torch_array(value)]
     if tensors:
         import torch
@@ -84,6 +87,14 @@ def together(**arrays: Any) -> tuple[Any, ...]:
         found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
         raise ValueError(f"the arrays must have a row per meaning, but {found}")
     return namespace(values[0]), *values
+
+
+def _like(value: Any, framed: list[Any]) -> Any:
+    """A pandas table in the order of the first of `framed` that has its row names."""
+    if not any(value is other for other in framed):
+        return value
+    order = next(other.index for other in framed if set(other.index) == set(value.index))
+    return value.loc[order, order] if set(getattr(value, "columns", ())) == set(order) else value.loc[order]
 
 
 def ratio(top: Array, bottom: Array) -> Array:

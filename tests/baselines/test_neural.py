@@ -187,6 +187,12 @@ def test_each_seed_stops_by_the_rule_whichever_others_are_asked_for():
     assert alone.table.iloc[0].equals(results.table.iloc[5])
 
 
+def test_iterated_learning_alone_is_paid_under_the_noise_too():
+    game = lewisgym.game("Color-v0", perception_noise=40)
+    results = lewisgym.run(game, "iterated", agent_kwargs={"generations": 1, "communication": False})
+    assert results.table.reward[0] == pytest.approx(lewisgym.evaluate(game, results.systems["speaker"][0])["reward"])
+
+
 def test_a_start_system_is_passed_on(color):
     start = np.eye(3)[metrics.frontier_map(color.payoff, 3)]
     settings = {"start": start, "communication": False, "generations": 1}

@@ -37,6 +37,7 @@ def read(folder, text):
         CLEAN.replace(",", " ,\u00a0 ").replace("\n", " \n"),
         CLEAN.replace("\n", "\n\n,\n"),
         "Color terms, 2026\n\n" + CLEAN,
+        "Title\n\ufeff" + CLEAN.replace("term", "term\u200b"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("\n", ",,\n"),
         CLEAN + "chip,term\nB3,*\nB4,?\nB5,\nB6\n",

@@ -78,15 +78,56 @@ def test_other_experiments_and_files_are_left_alone(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
-def test_an_edited_agent_is_another_experiment(tmp_path):
-    def run_source(source):
-        exec(source, namespace := {"__name__": "__main__"})
-        return lewisgym.run("Lewis-v0", namespace["Slow"], agent_kwargs={"rounds": 5}, out=tmp_path)
+SCRIPT = """
+import helper
+CONFIG, ORDER, CALLS = {"arm": 0}, [0, 0], []
+class Offset:
+    @staticmethod
+    def value(): return 0
+class Mine:
+    def __init__(self, task, seed, pick): CALLS.append(seed); self.pick = pick
+    @property
+    def extra(self): return 0 + 0
+    def act(self, _):
+        return self.pick() + self.extra + Offset.value() + helper.ARM + sum(CONFIG["arm"] for _ in "a") + ORDER[0]
+    def learn(self, *_): pass
+pick = lambda: 0
+"""
 
-    run_source(AGENT)
-    run_source(AGENT)
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ('"arm": 0', '"arm": 1'),
+        ("[0, 0]", "[1, 0]"),
+        ("(): return 0", "(): return 1"),
+        ("0 + 0", "0 + 1"),
+        ("lambda: 0", "lambda: 1"),
+        None,
+    ],
+)
+def test_an_edited_agent_is_another_experiment(tmp_path, monkeypatch, edit):
+    def load(source):
+        exec(source, script := {"__name__": "__main__"})
+        return lambda seeds: lewisgym.run(
+            "Bandit-v0",
+            script["Mine"],
+            seeds,
+            {"horizon": 3},
+            {"pick": script["pick"]},
+            workers=1,
+            out=tmp_path / "out",
+        )
+
+    (tmp_path / "helper.py").write_text("ARM = 0")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "helper", raising=False)
+    run_mine = load(SCRIPT)
+    assert [len(run_mine(1).table), len(run_mine(2).table), len(load("\n" + SCRIPT)(3).table)] == [1, 2, 3]
+    if edit is None:
+        (tmp_path / "helper.py").write_text("ARM = 1")
     with pytest.raises(ValueError, match="the agent's code differs"):
-        run_source(AGENT.replace("return 0", "return 1"))
+        load(SCRIPT.replace(*edit) if edit else SCRIPT)(3)
 
 
 @pytest.mark.parametrize("pattern", ["experiment.json", "blocks/*-1.npz", "metrics.csv", "systems.npz"])

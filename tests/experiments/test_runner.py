@@ -144,6 +144,8 @@ def test_a_built_game_with_a_labeled_need_comes_back(tmp_path):
         ({"agent_kwargs": {"step": 1}}, "did you mean 'steps'"),
         ({"agent_kwargs": {"steps": 0}}, "steps must be at least 1"),
         ({"agent_kwargs": {"preset": 2021}}, "unknown preset"),
+        ({"agent": "sb3:PPO", "agent_kwargs": {"batch_size": 1}}, "PPO refuses .*batch_size"),
+        ({"sweep": {"size": {(5, 3): {}}}}, "must be text or numbers"),
         ({"seeds": 0}, "seeds must be at least 1"),
         ({"seeds": 10**9}, "seeds must be at most"),
         ({"seeds": [1, 1]}, "more than once"),
@@ -171,3 +173,18 @@ def test_a_block_left_for_other_processes_gives_the_same_table(monkeypatch):
     expected = lewisgym.run("Lewis-v0", "roth-erev", 40, agent_kwargs={"rounds": 50_000}, workers=1).table
     monkeypatch.setattr(workers, "SECONDS_BEFORE_PROCESSES", 0.005)
     assert_frame_equal(lewisgym.run("Lewis-v0", "roth-erev", 40, agent_kwargs={"rounds": 50_000}).table, expected)
+
+
+def test_a_built_game_keeps_the_tables_it_was_built_from(tmp_path):
+    need = pd.Series([1.0, 1, 2], pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)]))
+    game = lewisgym.game("Lewis-v0", need=need)
+    need.iloc[0] = 98
+    lewisgym.run(game, "random", out=tmp_path)
+    assert lewisgym.load(tmp_path).game.need.tolist() == [0.25, 0.25, 0.5]
+
+
+def test_a_class_that_looks_like_an_sb3_model_is_still_an_agent():
+    class Lookalike(Urn):
+        policy = predict = None
+
+    assert lewisgym.run("Lewis-v0", Lookalike, agent_kwargs={"rounds": 500}).table.reward[0] > 0.4

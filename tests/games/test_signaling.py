@@ -84,3 +84,21 @@ def test_named_states_align_every_table_and_speaker():
         assert lewisgym.evaluate(game, speaker, listener) == expected
     with pytest.raises(ValueError, match="speaker has no row for the state 'b'"):
         lewisgym.evaluate(game, words[:2])
+
+
+@pytest.mark.parametrize(
+    ("index", "columns"),
+    [(None, list("abc")), (list("abc"), None), (list("abc"), list("xyz")), (list("abc"), list("abc"))],
+)
+def test_both_axes_of_a_payoff_move_together(index, columns):
+    payoff = pd.DataFrame([[1, 2, 3], [4, 5, 6], [7, 8, 9]], index, columns)
+    game = lewisgym.game("Lewis-v0", need={"c": 3, "a": 2, "b": 1}, payoff=payoff)
+    assert game.payoff.tolist() == [[9, 7, 8], [3, 1, 2], [6, 4, 5]]
+
+
+def test_names_of_words_and_states_are_matched_everywhere():
+    need, table = pd.Series({"c": 0.8, "a": 0.1, "b": 0.1}), pd.DataFrame(np.eye(3), list("abc"), list("xyz"))
+    game = lewisgym.game("Lewis-v0", need=need)
+    assert lewisgym.evaluate(game, table, table[["z", "x", "y"]])["reward"] == 1
+    pooled = pd.DataFrame([[1, 0], [0, 1], [0, 1]], list("abc"))
+    assert lewisgym.metrics.complexity(need, pooled) == pytest.approx(lewisgym.evaluate(game, pooled)["complexity"])

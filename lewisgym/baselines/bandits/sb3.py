@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import stable_baselines3
 from stable_baselines3.common.callbacks import BaseCallback
 
 from lewisgym.baselines.bandits.runs import outcome, run_seeds
@@ -40,8 +39,7 @@ class SB3Bandit(SB3Pair):
         copies = BanditVectorEnv(game, self.n_envs)
         env, curve = SB3VecEnv(copies), _RegretCurve(copies, block.report)
         with execution.one_thread():
-            algorithm = getattr(stable_baselines3, self.algorithm)
-            model = algorithm("MlpPolicy", env, seed=agent_seed, device=block.device, **self.options)
+            model = self.model(env, agent_seed, block.device)
             env.seed(noise_seed)
             model.learn(game.horizon, callback=curve)
         return [outcome(game, curve.steps, curve.regret)]

@@ -93,7 +93,7 @@ def as_player(player: Any, role: type[Seat], game: SignalingGame, device: str | 
 
 
 def is_model(player: Any) -> bool:
-    return hasattr(player, "policy") and hasattr(player, "predict")
+    return any(kind.__module__.startswith("stable_baselines3.") for kind in type(player).__mro__)
 
 
 def is_table(player: Any) -> bool:
