@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import os
 import pkgutil
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -418,7 +419,7 @@ def as_game(game: Any, arguments: Mapping[str, Any], also: Iterable[str] = ()) -
 def _snapshot(value: Any) -> Any:
     if isinstance(value, list | tuple | dict) or hasattr(value, "detach"):
         return copy.deepcopy(value.detach() if hasattr(value, "detach") else value)
-    return value.copy() if hasattr(value, "copy") else value
+    return value.copy() if hasattr(value, "copy") and not isinstance(value, os.PathLike) else value
 
 
 def register_environments() -> None:

@@ -5,6 +5,7 @@ python scripts/speed.py [GROUP ...]
 
 import argparse
 import importlib
+import math
 import os
 import pkgutil
 
@@ -13,7 +14,14 @@ import benchmarks
 
 def duration(seconds: float) -> str:
     unit, size = next((pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9))
-    return f"{seconds / size:.3g} {unit}"
+    return f"{float(f'{seconds / size:.3g}'):,g} {unit}"
+
+
+def cells(row: benchmarks.Row) -> list[str]:
+    ratio = row.baseline_seconds / row.seconds
+    goal = "" if row.goal is None else f"{row.goal:.3g}×" + ", missed" * (ratio < row.goal)
+    ours, times = ("not measured", "") if math.isnan(ratio) else (duration(row.seconds), f"{ratio:,.1f}×")
+    return [row.work, ours, row.baseline, duration(row.baseline_seconds), times, goal]
 
 
 def main() -> None:
@@ -29,17 +37,7 @@ def main() -> None:
     print("| Work | lewisgym | Baseline | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |")
     for group in chosen:
         for row in importlib.import_module(f"benchmarks.{group}").rows():
-            ratio = row.baseline_seconds / row.seconds
-            goal = f"{row.goal:.3g}×" + ("" if ratio >= row.goal else ", missed")
-            cells = (
-                row.work,
-                duration(row.seconds),
-                row.baseline,
-                duration(row.baseline_seconds),
-                f"{ratio:,.1f}×",
-                goal,
-            )
-            print("|", " | ".join(cells), "|", flush=True)
+            print("|", " | ".join(cells(row)), "|", flush=True)
 
 
 if __name__ == "__main__":

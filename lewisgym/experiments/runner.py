@@ -124,13 +124,13 @@ def _progress_bar(jobs: Sequence[Job], wanted: bool) -> Iterator[Callable[[Job, 
     from rich.progress import Progress, TimeElapsedColumn
 
     console = Console(stderr=True)
-    if not (wanted and console.is_terminal):
+    if not (wanted and jobs and console.is_terminal):
         yield lambda job, share: None
         return
     total = sum(len(job.block.wanted) for job in jobs)
     shares: dict[int, float] = {}
     with Progress(*Progress.get_default_columns(), TimeElapsedColumn(), console=console, transient=True) as bar:
-        task = bar.add_task(f"{total} runs", total=total)
+        task = bar.add_task("Running", total=total)
 
         def report(job: Job, share: float) -> None:
             bar.advance(task, (share - shares.get(id(job), 0)) * len(job.block.wanted))

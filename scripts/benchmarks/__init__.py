@@ -11,7 +11,7 @@ class Row(NamedTuple):
     """For one unit of the work."""
     baseline: str
     baseline_seconds: float
-    goal: float
+    goal: float | None = None
     """The least `baseline_seconds / seconds` that is wanted."""
 
 

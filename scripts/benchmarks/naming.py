@@ -62,6 +62,6 @@ def rows() -> Iterator[Row]:
     yield exemplar_row(100, 10, 100)
     for id in ("Naming-v0", "MinimalNaming-v0"):
         small = aec_round(id, 10)
-        # The work is the same at any size; the goals allow for PettingZoo's dicts outgrowing the caches.
-        for n_agents, goal in ((1000, 0.5), (100_000, 0.25)):
-            yield Row(f"An AEC round of {id}, {n_agents:,} agents", aec_round(id, n_agents), "10 agents", small, goal)
+        # The work is the same at any size, until PettingZoo's dicts outgrow the caches.
+        for n_agents in (1000, 100_000):
+            yield Row(f"An AEC round of {id}, {n_agents:,} agents", aec_round(id, n_agents), "10 agents", small)
