@@ -1,14 +1,13 @@
 """Users' own agents in a signaling game: one instance speaks, and another listens."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from lewisgym import checks
 from lewisgym.baselines.systems import assessed, plane_position
-from lewisgym.baselines.task import Agent, Task
+from lewisgym.baselines.task import Agent, OutsideTrainer, Task
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.signaling.match import Match
 from lewisgym.envs.signaling.seats import Seat
@@ -23,15 +22,12 @@ class SignalingTask(Task):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeatedPair(Trainer):
-    agent: type[Agent]
+class SeatedPair(OutsideTrainer):
     rounds: int = 20_000
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
         checks.whole("rounds", self.rounds, high=MAX_STEPS)
-        checks.keywords(self.agent.__name__, self.agent, self.options, ["rounds"], skip=2)
+        super().__post_init__()
 
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"rounds": rounds}

@@ -1,15 +1,14 @@
 """What the trainers of the two pure-exploration games share."""
 
 import copy
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
-from lewisgym.baselines.task import Agent, Task
-from lewisgym.baselines.trainer import Block, Trainer
+from lewisgym.baselines.task import Agent, OutsideTrainer, Task
+from lewisgym.baselines.trainer import Block
 from lewisgym.envs.exploration import StudyEnv
 
 
@@ -22,14 +21,7 @@ def runs(game: Any, block: Block) -> Iterator[tuple[Any, int, int]]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeatedInStudy(Trainer):
-    agent: type[Agent]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Every other argument, for the agent's constructor."""
-
-    def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options, skip=2)
-
+class SeatedInStudy(OutsideTrainer):
     def seat(self, task: Task, seed: int) -> Any:
         """The agent gets a copy of the task, so nothing that it changes reaches the game."""
         task = copy.deepcopy(task)

@@ -1,15 +1,12 @@
 """Users' own agents in a bandit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from lewisgym import checks
 from lewisgym.baselines.bandits.runs import outcome, run_seeds
-from lewisgym.baselines.task import Agent, Task
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, checkpoints
+from lewisgym.baselines.task import OutsideTrainer, Task
+from lewisgym.baselines.trainer import Block, Outcome, checkpoints
 from lewisgym.envs.bandits.single import BanditEnv
 from lewisgym.games.bandits import RegretGame
 from lewisgym.games.trees import Tree
@@ -33,14 +30,7 @@ class BanditTask(Task):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeatedBandit(Trainer):
-    agent: type[Agent]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Every other argument, for the agent's constructor."""
-
-    def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options, skip=2)
-
+class SeatedBandit(OutsideTrainer):
     def train(self, game: RegretGame, block: Block) -> list[Outcome]:
         game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), run_seeds(block.seeds.start)
         env = BanditEnv(game)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from lewisgym import checks
 from lewisgym.baselines.naming.outcomes import curve_steps, empty_runs, naming_outcomes
 from lewisgym.baselines.naming.players import Maker, Players, aec_env, baseline
 from lewisgym.baselines.naming.tasks import PopulationTask, task_of
-from lewisgym.baselines.task import Agent
+from lewisgym.baselines.task import OutsideTrainer
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns
 from lewisgym.envs.naming.tally import policy_of
 from lewisgym.games.naming import ROUNDING, NamingGame
@@ -24,17 +24,14 @@ FOLLOWED = ("success", "words", "distinct_words")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeatedPopulation(Trainer):
-    agent: type[Agent]
+class SeatedPopulation(OutsideTrainer):
     seats: int | None = None
     """How many seats the class fills, from `agent_0` on; by default all. The game's baseline has the rest."""
     others: Mapping[str, Any] | None = None
     """The baseline's arguments."""
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Every other argument, for the agent's constructor."""
 
     def __post_init__(self) -> None:
-        checks.keywords(self.agent.__name__, self.agent, self.options, ["seats", "others"], skip=2)
+        super().__post_init__()
         if checks.mapping("others", self.others) and self.seats is None:
             raise ValueError("others sets the baselines in the remaining seats, so seats must be given too")
 
