@@ -69,6 +69,9 @@ def test_the_2020_measures_by_terms(reference, survey, color):
         assert metrics.well_formedness(frontier, color.payoff) > row.well_formedness_frontier - 2
         assert metrics.kl_loss(frontier, color.payoff) < row.kl_loss_frontier + 0.01
         assert metrics.kl_loss(chance, color.payoff).mean() == pytest.approx(row.kl_loss_random, abs=0.02)
+        assert metrics.well_formedness(chance, color.payoff).mean() == pytest.approx(row.well_formedness_random, abs=60)
+        with_frontier = metrics.adjusted_rand_index(np.stack(own["map"]), frontier).mean()
+        assert with_frontier == pytest.approx(row.ari_human_frontier, abs=0.02)
         if len(own) > 1:
             indices = [metrics.adjusted_rand_index(*pair) for pair in itertools.combinations(own["map"], 2)]
             assert np.mean(indices) == pytest.approx(row.ari_human_human, abs=1e-3)
