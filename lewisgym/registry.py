@@ -416,6 +416,11 @@ def as_game(game: Any, arguments: Mapping[str, Any], also: Iterable[str] = ()) -
     return game
 
 
+def recipe_of(value: Any) -> tuple[str, dict[str, Any]] | None:
+    """The id and the arguments, if `value` is a game."""
+    return next((recipe for game, recipe in RECIPES.items() if game is value), None)
+
+
 def _snapshot(value: Any) -> Any:
     if isinstance(value, list | tuple | dict) or hasattr(value, "detach"):
         return copy.deepcopy(value.detach() if hasattr(value, "detach") else value)

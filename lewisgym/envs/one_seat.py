@@ -26,9 +26,12 @@ class OneSeat:
     """
 
     def __init__(self, game: Any, **arguments: Any) -> None:
-        if not isinstance(game, str) and not any(game is built for built in registry.RECIPES):
+        if isinstance(game, str):
+            id = registry.short_id(game)
+        elif recipe := registry.recipe_of(game):
+            id = recipe[0]
+        else:
             raise TypeError(f"game must be an id, or a game from lewisgym.game, not {checks.shown(game)}")
-        id = registry.short_id(game) if isinstance(game, str) else registry.RECIPES[game][0]
         views = registry.GAMES[id].family.views
         if "gymnasium" not in views:
             raise ValueError(f"{id} has no Gymnasium environment to seat one agent in")

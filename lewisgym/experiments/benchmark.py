@@ -41,7 +41,7 @@ def bench(
         try:
             settings.append(_setting(task, game, agent, title, arguments))
         except Unsuited as error:
-            lapses.append({"task": task.name, "status": "skipped", "reason": str(error)})
+            lapses.append(_lapse(task.name, error))
         settings += [_setting(task, game, name, name, {}) for name in (*task.baselines, "random") if name != title]
         entries = registry.agents_of(registry.GAMES[task.id].family)
         rules[task.name] = {
@@ -57,11 +57,7 @@ def bench(
         labels = setting.record["labels"]
         if labels["agent"] != title or title == "random":
             raise error
-        if isinstance(error, Unsuited):
-            lapses.append({"task": labels["task"], "status": "skipped", "reason": str(error)})
-            return
-        reason = "".join(traceback.format_exception_only(error)).rstrip()
-        lapses.append({"task": labels["task"], "status": "failed", "reason": reason})
+        lapses.append(_lapse(labels["task"], error))
 
     notes = {
         "suite": suite,
@@ -72,6 +68,12 @@ def bench(
         "lapses": lapses,
     }
     return execute(settings, workers, out, progress, notes, on_failure)
+
+
+def _lapse(task: str, error: Exception) -> dict[str, str]:
+    if isinstance(error, Unsuited):
+        return {"task": task, "status": "skipped", "reason": str(error)}
+    return {"task": task, "status": "failed", "reason": "".join(traceback.format_exception_only(error)).rstrip()}
 
 
 def _title(agent: Any, arguments: Mapping[str, Any], tasks: list[Task]) -> str:

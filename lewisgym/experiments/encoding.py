@@ -41,7 +41,7 @@ def encode(value: Any) -> Any:
         return value.tolist()
     if hasattr(value, "tolist"):
         return encode(value.tolist())
-    if recipe := recipe_of(value):
+    if recipe := registry.recipe_of(value):
         return {TAG: "game", "id": recipe[0], "arguments": encode(recipe[1])}
     if inspect.isroutine(value) or isinstance(value, functools.partial):
         return {TAG: "object", "name": qualified_name(getattr(value, "func", value)), "digest": code_digest(value)}
@@ -75,11 +75,6 @@ def decode(value: Any) -> Any:
 
 def _index(labels: list[Any]) -> pd.Index:
     return pd.Index([tuple(label) if isinstance(label, list) else label for label in labels])
-
-
-def recipe_of(value: Any) -> tuple[str, dict[str, Any]] | None:
-    """The id and the arguments, if `value` is a game."""
-    return next((recipe for game, recipe in registry.RECIPES.items() if game is value), None)
 
 
 def qualified_name(definition: Any) -> str:

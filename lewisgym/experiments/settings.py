@@ -15,7 +15,7 @@ import lewisgym
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
 from lewisgym.experiments.agents import AgentKind, find_agent
-from lewisgym.experiments.encoding import encode, recipe_of
+from lewisgym.experiments.encoding import encode
 
 MAX_SEEDS = 1_000_000
 MAX_SETTINGS = 10_000
@@ -92,7 +92,7 @@ def expand(
         checks.mapping("env_kwargs", env_kwargs),
         checks.mapping("agent_kwargs", agent_kwargs),
     )
-    if recipe := recipe_of(id):
+    if recipe := registry.recipe_of(id):
         id, env_kwargs = recipe[0], recipe[1] | env_kwargs
     elif dataclasses.is_dataclass(id):
         raise TypeError("id must be an id or a game from lewisgym.game, and not a copy of one, which has no settings")

@@ -1,6 +1,5 @@
 """The rules that the regret bandits share, and the plain multi-armed bandit."""
 
-import copy
 import functools
 import zlib
 from abc import ABC, abstractmethod
@@ -11,7 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.arrays import Array, Stream, place, rows
+from lewisgym.arrays import Array, Stream, rows
+from lewisgym.games.tabular import TabularGame
 from lewisgym.games.trees import MAX_ARMS, Tree, flat_tree
 
 MAX_HORIZON = 10**10
@@ -52,7 +52,7 @@ def instance_rng(instance_seed: int | None) -> np.random.Generator:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RegretGame(ABC):
+class RegretGame(TabularGame, ABC):
     """For `horizon` rounds the learner pulls an arm and is paid at random around that arm's mean."""
 
     tree: Tree
@@ -63,10 +63,6 @@ class RegretGame(ABC):
     """The standard deviation of Gaussian rewards, and None for others."""
     redraw: Callable[..., Self] | None = None
     """Builds another instance from an `instance_seed`. None where the user has fixed the instance."""
-
-    def __post_init__(self) -> None:
-        for table in self._tables().values():
-            table.flags.writeable = False
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_arms} arms, horizon {self.horizon}>"
@@ -87,16 +83,6 @@ class RegretGame(ABC):
     def for_seed(self, seed: int) -> Self:
         """The instance that `lewisgym.run` gives to a seed."""
         return self if self.redraw is None else self.redraw(instance_seed=seed)
-
-    def on(self, device: str | None) -> Self:
-        """The same game with its tables on a torch device; None leaves them in NumPy."""
-        moved = copy.copy(self)
-        for name, table in self._tables().items():
-            object.__setattr__(moved, name, place(table, device))
-        return moved
-
-    def _tables(self) -> dict[str, np.ndarray]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def draw(self, stream: Stream, count: int) -> Rounds:
         """The one sampler of rounds."""

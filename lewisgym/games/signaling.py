@@ -1,13 +1,13 @@
 """The rules that all two-player signaling games share."""
 
-import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.arrays import Array, Stream, cumulative, one_hot, place, rows, softmax
+from lewisgym.arrays import Array, Stream, cumulative, one_hot, rows, softmax
+from lewisgym.games.tabular import TabularGame
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
@@ -32,7 +32,7 @@ class Rounds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SignalingGame:
+class SignalingGame(TabularGame):
     """A meaning is drawn from `need`; the speaker sees its `features` and sends one of `n_words` words;
     the listener guesses a meaning; both get `payoff[target, guess]`.
     """
@@ -62,8 +62,7 @@ class SignalingGame:
         if self.meanings is not None:
             checks.whole("the number of states in a game with meanings", self.n_meanings, high=MAX_CURVE_MEANINGS)
         object.__setattr__(self, "cumulative_need", cumulative(self.need))
-        for table in self._tables().values():
-            table.flags.writeable = False
+        super().__post_init__()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_meanings} meanings, {self.n_words} words>"
@@ -71,15 +70,6 @@ class SignalingGame:
     @property
     def n_meanings(self) -> int:
         return len(self.need)
-
-    def on(self, device: str | None) -> Self:
-        """The same game with its tables on a torch device; None leaves them in NumPy."""
-        moved = copy.copy(self)
-        vars(moved).update({name: place(table, device) for name, table in self._tables().items()})
-        return moved
-
-    def _tables(self) -> dict[str, np.ndarray]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def draw(self, stream: Stream, *shape: int) -> Rounds:
         """The one sampler of rounds. The stream and the game are on the same device."""

@@ -21,7 +21,7 @@ from lewisgym.baselines.reference import compiled, gradient
 from lewisgym.baselines.reference.agents import RSAAgent
 from lewisgym.baselines.reference.gradient import Batch, Rules
 from lewisgym.baselines.systems import assessed, plane_position
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.reference.players import or_uniform
 from lewisgym.envs.reference.seats import ContextSpeakerSeat
 from lewisgym.games.reference import ReferenceGame
@@ -46,7 +46,7 @@ class Pragmatic(Trainer):
 
     def __post_init__(self) -> None:
         self.agent(None)
-        checks.whole("steps", self.steps, high=10**9)
+        checks.whole("steps", self.steps, high=MAX_STEPS)
         for name in ("batch_size", "hidden"):
             checks.whole(name, getattr(self, name))
         checks.positive("learning_rate", self.learning_rate)
