@@ -10,9 +10,10 @@ from lewisgym import registry
 from lewisgym.registry import game
 
 if TYPE_CHECKING:
-    from lewisgym.envs.evaluation import evaluate
+    from lewisgym.baselines.trainer import Trainer
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
+    from lewisgym.evaluation.evaluate import evaluate
     from lewisgym.experiments.benchmark import bench
     from lewisgym.experiments.field import score
     from lewisgym.experiments.reporting import report
@@ -24,6 +25,7 @@ __all__ = [
     "Results",
     "SB3VecEnv",
     "ScoreCallback",
+    "Trainer",
     "bench",
     "evaluate",
     "game",
@@ -34,13 +36,14 @@ __all__ = [
     "score",
 ]
 
-_PARTS = ("baselines", "datasets", "envs", "experiments", "games", "metrics", "plots")
+_PARTS = ("baselines", "datasets", "envs", "evaluation", "experiments", "games", "metrics", "plots")
 _HOMES = {
     "Results": "experiments.results",
     "SB3VecEnv": "envs.sb3",
     "ScoreCallback": "envs.sb3",
+    "Trainer": "baselines.trainer",
     "bench": "experiments.benchmark",
-    "evaluate": "envs.evaluation",
+    "evaluate": "evaluation.evaluate",
     "load": "experiments.results",
     "record_scores": "envs.wrappers",
     "report": "experiments.reporting",

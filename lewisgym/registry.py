@@ -1,13 +1,16 @@
 """The one table of games and agents. Entry points are strings, so reading it imports none of them."""
 
 import copy
+import importlib
 import inspect
 import os
 import pkgutil
+import sys
 import weakref
+from builtins import id as id_of
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import gymnasium
 import pettingzoo
@@ -15,8 +18,24 @@ import pettingzoo
 from lewisgym import checks
 
 NAMESPACE = "lewisgym"
-RECIPES: weakref.WeakKeyDictionary[Any, tuple[str, dict[str, Any]]] = weakref.WeakKeyDictionary()
-"""The id and the full arguments that each living game was built from."""
+
+
+class Recipe(NamedTuple):
+    id: str
+    arguments: dict[str, Any]
+    build: Callable[..., Any]
+
+
+RECIPES: dict[int, Recipe] = {}
+"""Each living game's recipe, by the game's identity: a user's dataclass of tables may not be hashable."""
+
+
+class AgentEntry(NamedTuple):
+    build: Any
+    """A `Trainer`, or a class with `act` and `learn`."""
+    summary: str = ""
+    privileged: bool = False
+    """Whether it reads what a learner may not know. Benchmarks mark it, and never rank against it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,33 +43,16 @@ class Family:
     """What games with the same rules share: their environments, and how outside agents are seated."""
 
     views: Mapping[str, str]
-    """Environment classes by view: "gymnasium", "vector", "aec" and "parallel". Any may be absent."""
     outside: str
-    """The trainer that plays a user's class."""
+    agents: Mapping[str, AgentEntry]
+    """The baselines. A name such as "sb3:<algorithm>" takes what follows the colon as the argument in brackets."""
 
 
-@dataclass(frozen=True)
-class GameEntry:
-    build: str
-    family: Family
+class GameEntry(NamedTuple):
+    build: Any
     summary: str
-    pictures: str
-    """A tuple of functions of `Results` that return a figure or None; each is saved under the function's name."""
-    landmarks: str | None = None
-    """A function of a `Part` that returns known scores to show beside it, by title."""
-
-
-@dataclass(frozen=True)
-class AgentEntry:
-    name: str
-    """A name such as "sb3:<algorithm>" takes what follows the colon as the argument in brackets."""
-    families: tuple[Family, ...]
-    build: str
-    summary: str
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    """Arguments that the name stands for, where several names share one trainer."""
-    privileged: bool = False
-    """Whether it reads what a learner may not know. Benchmarks mark it, and never rank against it."""
+    family: Any = None
+    """Of a built-in game, so that its views and agents can be listed without building it."""
 
 
 SIGNALING = Family(
@@ -61,6 +63,17 @@ SIGNALING = Family(
         "parallel": "envs.signaling.multi:SignalingParallelEnv",
     },
     outside="baselines.seated:SeatedPair",
+    agents={
+        "reinforce": AgentEntry("baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
+        "iterated": AgentEntry("baselines.iterated:Iterated", "Neural iterated learning"),
+        "sb3:<algorithm>": AgentEntry("baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
+        "random": AgentEntry("baselines.seated:RandomPair", "Uniformly random play"),
+        "dropout-thompson": AgentEntry(
+            "baselines.dropout_thompson:DropoutThompson", "Reward networks that explore by dropout"
+        ),
+        "roth-erev": AgentEntry("baselines.roth_erev:RothErev", "Urn learning from rewards"),
+        "replicator": AgentEntry("baselines.replicator:Replicator", "The two-population replicator dynamic"),
+    },
 )
 REFERENCE = Family(
     views={
@@ -70,306 +83,149 @@ REFERENCE = Family(
         "parallel": "envs.reference.views:ReferenceParallelEnv",
     },
     outside="baselines.reference.seated:SeatedReferencePair",
+    agents={
+        "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
+        "sb3:<algorithm>": AgentEntry("baselines.reference.sb3:SB3ReferencePair", "Stable-Baselines3: PPO, A2C or DQN"),
+        "random": AgentEntry("baselines.reference.seated:RandomReferencePair", "Uniformly random play"),
+    },
 )
 NAMING = Family(
     views={"aec": "envs.naming.views:NamingAECEnv", "parallel": "envs.naming.views:NamingParallelEnv"},
     outside="baselines.naming.seated:SeatedPopulation",
+    agents={
+        "exemplar": AgentEntry("baselines.naming.exemplar:Exemplar", "Learners who store meaning-signal pairs"),
+        "random": AgentEntry("baselines.naming.seated:RandomPopulation", "Uniformly random play"),
+    },
 )
 MINIMAL_NAMING = Family(
     views={"aec": "envs.naming.views:MinimalNamingAECEnv", "parallel": "envs.naming.views:MinimalNamingParallelEnv"},
     outside="baselines.naming.seated:SeatedPopulation",
+    agents={
+        "minimal": AgentEntry("baselines.naming.minimal:Minimal", "Inventories that collapse on success"),
+        "random": AgentEntry("baselines.naming.seated:RandomPopulation", "Uniformly random play"),
+    },
 )
-_ONE_SEAT = {"aec": "envs.one_seat:OneSeatAECEnv", "parallel": "envs.one_seat:OneSeatParallelEnv"}
 BANDIT = Family(
-    views={"gymnasium": "envs.bandits.single:BanditEnv", "vector": "envs.bandits.vector:BanditVectorEnv", **_ONE_SEAT},
+    views={
+        "gymnasium": "envs.bandits.single:BanditEnv",
+        "vector": "envs.bandits.vector:BanditVectorEnv",
+        "aec": "envs.one_seat:OneSeatAECEnv",
+        "parallel": "envs.one_seat:OneSeatParallelEnv",
+    },
     outside="baselines.bandits.seated:SeatedBandit",
+    agents={
+        "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
+        "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
+        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
+        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+    },
 )
-CLUSTERED = Family(BANDIT.views, BANDIT.outside)
-CONTEXTUAL = Family(BANDIT.views, BANDIT.outside)
+CLUSTERED = Family(
+    views={
+        "gymnasium": "envs.bandits.single:BanditEnv",
+        "vector": "envs.bandits.vector:BanditVectorEnv",
+        "aec": "envs.one_seat:OneSeatAECEnv",
+        "parallel": "envs.one_seat:OneSeatParallelEnv",
+    },
+    outside="baselines.bandits.seated:SeatedBandit",
+    agents={
+        "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
+        "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
+        "tsc": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling over clusters, then arms"),
+        "hts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling down the whole tree"),
+        "tsmax": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling on each cluster's best arm"),
+        "ucbc": AgentEntry(
+            "baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds over clusters, then arms"
+        ),
+        "uct": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds down the whole tree"),
+        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
+        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+    },
+)
+CONTEXTUAL = Family(
+    views={
+        "gymnasium": "envs.bandits.single:BanditEnv",
+        "vector": "envs.bandits.vector:BanditVectorEnv",
+        "aec": "envs.one_seat:OneSeatAECEnv",
+        "parallel": "envs.one_seat:OneSeatParallelEnv",
+    },
+    outside="baselines.bandits.seated:SeatedBandit",
+    agents={
+        "lints": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Linear Thompson sampling"),
+        "lintsc": AgentEntry(
+            "baselines.bandits.trainer:BanditBaseline", "Linear Thompson sampling over clusters, then arms"
+        ),
+        "linucb": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Linear upper confidence bounds"),
+        "linucbc": AgentEntry(
+            "baselines.bandits.trainer:BanditBaseline", "Linear upper confidence bounds over clusters, then arms"
+        ),
+        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
+        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+    },
+)
 CONSTRAINED = Family(
-    views={"gymnasium": "envs.constrained:ConstrainedEnv", **_ONE_SEAT},
+    views={
+        "gymnasium": "envs.constrained:ConstrainedEnv",
+        "aec": "envs.one_seat:OneSeatAECEnv",
+        "parallel": "envs.one_seat:OneSeatParallelEnv",
+    },
     outside="baselines.constrained.seated:SeatedExplorer",
+    agents={
+        "ctns": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Track-and-Stop"),
+        "cge": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Game Explorer"),
+        "ptns": AgentEntry(
+            "baselines.constrained.trainer:ConstrainedBaseline", "Track-and-Stop, projected on the constraints"
+        ),
+        "uniform": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Uniform sampling"),
+        "oracle": AgentEntry(
+            "baselines.constrained.trainer:ConstrainedBaseline",
+            "Sampling from the true optimal proportions",
+            privileged=True,
+        ),
+        "random": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Uniformly random play"),
+    },
 )
-ORDERING = Family(views={"gymnasium": "envs.ordering:OrderingEnv"}, outside="baselines.ordering.seated:SeatedRanker")
+ORDERING = Family(
+    views={"gymnasium": "envs.ordering:OrderingEnv"},
+    outside="baselines.ordering.seated:SeatedRanker",
+    agents={
+        "guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Greedy uncertainty reduction"),
+        "bayes-guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "GURO with a Laplace posterior"),
+        "guro-hybrid": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "GURO with a score per item too"),
+        "bald": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Bayesian active learning by disagreement"),
+        "colstim": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "A contextual dueling bandit"),
+        "trueskill": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Ratings without features"),
+        "uniform": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Uniform sampling"),
+        "random": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Uniformly random play"),
+    },
+)
 
 GAMES = {
-    "Lewis-v0": GameEntry(
-        "games.lewis:lewis",
-        SIGNALING,
-        "The Lewis signaling game, on any domain",
-        "experiments.pictures.signaling:PICTURES",
-    ),
-    "Color-v0": GameEntry(
-        "games.color:color",
-        SIGNALING,
-        "Naming the 330 chips of the World Color Survey",
-        "experiments.pictures.color:PICTURES",
-        "experiments.pictures.color:survey_means",
-    ),
-    "Numeral-v0": GameEntry(
-        "games.numerals:numerals", SIGNALING, "Naming the numbers from 1 up", "experiments.pictures.numerals:PICTURES"
-    ),
-    "Reference-v0": GameEntry(
-        "games.reference:reference",
-        REFERENCE,
-        "Pointing out a target in a context of meanings",
-        "experiments.pictures.reference:PICTURES",
-    ),
-    "Naming-v0": GameEntry(
-        "games.naming:naming",
-        NAMING,
-        "A population agrees on signals for meanings",
-        "experiments.pictures.naming:PICTURES",
-    ),
+    "Lewis-v0": GameEntry("games.lewis:lewis", "The Lewis signaling game, on any domain", SIGNALING),
+    "Color-v0": GameEntry("games.color:color", "Naming the 330 chips of the World Color Survey", SIGNALING),
+    "Numeral-v0": GameEntry("games.numerals:numerals", "Naming the numbers from 1 up", SIGNALING),
+    "Reference-v0": GameEntry("games.reference:reference", "Pointing out a target in a context of meanings", REFERENCE),
+    "Naming-v0": GameEntry("games.naming:naming", "A population agrees on signals for meanings", NAMING),
     "MinimalNaming-v0": GameEntry(
-        "games.minimal_naming:minimal_naming",
-        MINIMAL_NAMING,
-        "A population agrees on one name",
-        "experiments.pictures.naming:PICTURES",
+        "games.minimal_naming:minimal_naming", "A population agrees on one name", MINIMAL_NAMING
     ),
-    "Bandit-v0": GameEntry(
-        "games.bandits:bandit", BANDIT, "A multi-armed bandit", "experiments.pictures.bandits:PICTURES"
-    ),
+    "Bandit-v0": GameEntry("games.bandits:bandit", "A multi-armed bandit", BANDIT),
     "ClusteredBandit-v0": GameEntry(
-        "games.clustered:clustered_bandit",
-        CLUSTERED,
-        "A bandit with a tree over its arms",
-        "experiments.pictures.bandits:PICTURES",
+        "games.clustered:clustered_bandit", "A bandit with a tree over its arms", CLUSTERED
     ),
     "ContextualBandit-v0": GameEntry(
-        "games.contextual:contextual_bandit",
-        CONTEXTUAL,
-        "A linear bandit with clustered arms",
-        "experiments.pictures.bandits:PICTURES",
+        "games.contextual:contextual_bandit", "A linear bandit with clustered arms", CONTEXTUAL
     ),
     "ConstrainedBandit-v0": GameEntry(
-        "games.constrained:constrained_bandit",
-        CONSTRAINED,
-        "Finding the best policy under linear constraints",
-        "experiments.pictures.constrained:PICTURES",
+        "games.constrained:constrained_bandit", "Finding the best policy under linear constraints", CONSTRAINED
     ),
-    "Ordering-v0": GameEntry(
-        "games.ordering:ordering",
-        ORDERING,
-        "Ordering items from noisy comparisons",
-        "experiments.pictures.ordering:PICTURES",
-    ),
+    "Ordering-v0": GameEntry("games.ordering:ordering", "Ordering items from noisy comparisons", ORDERING),
 }
 
-AGENTS = (
-    AgentEntry("reinforce", (SIGNALING,), "baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
-    AgentEntry("iterated", (SIGNALING,), "baselines.iterated:Iterated", "Neural iterated learning"),
-    AgentEntry("sb3:<algorithm>", (SIGNALING,), "baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
-    AgentEntry("random", (SIGNALING,), "baselines.seated:RandomPair", "Uniformly random play"),
-    AgentEntry(
-        "dropout-thompson",
-        (SIGNALING,),
-        "baselines.dropout_thompson:DropoutThompson",
-        "Reward networks that explore by dropout",
-    ),
-    AgentEntry("roth-erev", (SIGNALING,), "baselines.roth_erev:RothErev", "Urn learning from rewards"),
-    AgentEntry("replicator", (SIGNALING,), "baselines.replicator:Replicator", "The two-population replicator dynamic"),
-    AgentEntry(
-        "pragmatic", (REFERENCE,), "baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"
-    ),
-    AgentEntry(
-        "sb3:<algorithm>",
-        (REFERENCE,),
-        "baselines.reference.sb3:SB3ReferencePair",
-        "Stable-Baselines3: PPO, A2C or DQN",
-    ),
-    AgentEntry("random", (REFERENCE,), "baselines.reference.seated:RandomReferencePair", "Uniformly random play"),
-    AgentEntry("exemplar", (NAMING,), "baselines.naming.exemplar:Exemplar", "Learners who store meaning-signal pairs"),
-    AgentEntry(
-        "minimal", (MINIMAL_NAMING,), "baselines.naming.minimal:Minimal", "Inventories that collapse on success"
-    ),
-    AgentEntry("random", (NAMING, MINIMAL_NAMING), "baselines.naming.seated:RandomPopulation", "Uniformly random play"),
-    AgentEntry(
-        "ts", (BANDIT, CLUSTERED), "baselines.bandits.trainer:BanditBaseline", "Thompson sampling", {"name": "ts"}
-    ),
-    AgentEntry(
-        "ucb1",
-        (BANDIT, CLUSTERED),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Upper confidence bounds",
-        {"name": "ucb1"},
-    ),
-    AgentEntry(
-        "tsc",
-        (CLUSTERED,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Thompson sampling over clusters, then arms",
-        {"name": "tsc"},
-    ),
-    AgentEntry(
-        "hts",
-        (CLUSTERED,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Thompson sampling down the whole tree",
-        {"name": "hts"},
-    ),
-    AgentEntry(
-        "tsmax",
-        (CLUSTERED,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Thompson sampling on each cluster's best arm",
-        {"name": "tsmax"},
-    ),
-    AgentEntry(
-        "ucbc",
-        (CLUSTERED,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Upper confidence bounds over clusters, then arms",
-        {"name": "ucbc"},
-    ),
-    AgentEntry(
-        "uct",
-        (CLUSTERED,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Upper confidence bounds down the whole tree",
-        {"name": "uct"},
-    ),
-    AgentEntry(
-        "lints",
-        (CONTEXTUAL,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Linear Thompson sampling",
-        {"name": "lints"},
-    ),
-    AgentEntry(
-        "lintsc",
-        (CONTEXTUAL,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Linear Thompson sampling over clusters, then arms",
-        {"name": "lintsc"},
-    ),
-    AgentEntry(
-        "linucb",
-        (CONTEXTUAL,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Linear upper confidence bounds",
-        {"name": "linucb"},
-    ),
-    AgentEntry(
-        "linucbc",
-        (CONTEXTUAL,),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Linear upper confidence bounds over clusters, then arms",
-        {"name": "linucbc"},
-    ),
-    AgentEntry(
-        "random",
-        (BANDIT, CLUSTERED, CONTEXTUAL),
-        "baselines.bandits.trainer:BanditBaseline",
-        "Uniformly random play",
-        {"name": "random"},
-    ),
-    AgentEntry(
-        "sb3:<algorithm>",
-        (BANDIT, CLUSTERED, CONTEXTUAL),
-        "baselines.bandits.sb3:SB3Bandit",
-        "Stable-Baselines3: PPO, A2C or DQN",
-    ),
-    AgentEntry(
-        "ctns",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Constrained Track-and-Stop",
-        {"name": "ctns"},
-    ),
-    AgentEntry(
-        "cge",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Constrained Game Explorer",
-        {"name": "cge"},
-    ),
-    AgentEntry(
-        "ptns",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Track-and-Stop, projected on the constraints",
-        {"name": "ptns"},
-    ),
-    AgentEntry(
-        "uniform",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Uniform sampling",
-        {"name": "uniform"},
-    ),
-    AgentEntry(
-        "oracle",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Sampling from the true optimal proportions",
-        {"name": "oracle"},
-        privileged=True,
-    ),
-    AgentEntry(
-        "random",
-        (CONSTRAINED,),
-        "baselines.constrained.trainer:ConstrainedBaseline",
-        "Uniformly random play",
-        {"name": "random"},
-    ),
-    AgentEntry(
-        "guro",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "Greedy uncertainty reduction",
-        {"name": "guro"},
-    ),
-    AgentEntry(
-        "bayes-guro",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "GURO with a Laplace posterior",
-        {"name": "bayes-guro"},
-    ),
-    AgentEntry(
-        "guro-hybrid",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "GURO with a score per item too",
-        {"name": "guro-hybrid"},
-    ),
-    AgentEntry(
-        "bald",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "Bayesian active learning by disagreement",
-        {"name": "bald"},
-    ),
-    AgentEntry(
-        "colstim",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "A contextual dueling bandit",
-        {"name": "colstim"},
-    ),
-    AgentEntry(
-        "trueskill",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "Ratings without features",
-        {"name": "trueskill"},
-    ),
-    AgentEntry(
-        "uniform", (ORDERING,), "baselines.ordering.trainer:OrderingBaseline", "Uniform sampling", {"name": "uniform"}
-    ),
-    AgentEntry(
-        "random",
-        (ORDERING,),
-        "baselines.ordering.trainer:OrderingBaseline",
-        "Uniformly random play",
-        {"name": "random"},
-    ),
-)
 
-
-def entry_point(name: str) -> Any:
-    return pkgutil.resolve_name(f"lewisgym.{name}")
+def entry_point(target: Any) -> Any:
+    """What "module:name" names within this package. Anything but text stands for itself."""
+    return pkgutil.resolve_name(f"lewisgym.{target}") if isinstance(target, str) else target
 
 
 def on_first_use(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
@@ -383,42 +239,88 @@ def on_first_use(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]
     return find
 
 
-def short_id(id: Any) -> str:
-    """A game's id without its namespace: "lewisgym:lewisgym/Color-v0" becomes "Color-v0"."""
+def import_name(target: str, what: str) -> Any:
+    """What a user's "module:name" names, with the module in the current folder or installed."""
+    module_name, _, name = target.partition(":")
+    module = _import_module(module_name, what)
+    if not hasattr(module, name):
+        known = [each for each, value in vars(module).items() if callable(value)]
+        raise ValueError(checks.unknown(f"{what} in {module_name}:", name, known))
+    return getattr(module, name)
+
+
+def _import_module(name: str, what: str) -> Any:
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    name = name.removesuffix(".py")
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError(f"your own {what} is named as module:Class, and {name!r} is not a module's name")
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise ValueError(f"the {what}'s module {name!r} is neither in {os.getcwd()} nor installed") from None
+
+
+def builder(id: Any) -> tuple[str, Callable[..., Any]]:
+    """A game's short id, and the function that builds it.
+
+    "module:Hours-v0" first imports the module that registers the id. "module:name" is a function or a game's class.
+    """
     if isinstance(id, str):
-        id = id.removeprefix("lewisgym:").removeprefix(f"{NAMESPACE}/")
-    return checks.one_of("id", id, GAMES)
-
-
-def agents_of(family: Family) -> dict[str, AgentEntry]:
-    return {entry.name: entry for entry in AGENTS if family in entry.families}
+        module, _, name = id.rpartition(":")
+        if module and name.isidentifier():
+            return name, import_name(id, "game")
+        if module:
+            _import_module(module, "game")
+        id = name.removeprefix(f"{NAMESPACE}/")
+    return checks.one_of("id", id, GAMES), entry_point(GAMES[id].build)
 
 
 def game(id: str, /, **arguments: Any) -> Any:
     """The rules of a game, as data: `lewisgym.game("Color-v0", n_words=8)`."""
-    return as_game(short_id(id), arguments)
+    return built(*builder(id), arguments)
 
 
 def as_game(game: Any, arguments: Mapping[str, Any], also: Iterable[str] = ()) -> Any:
     """Build the game that an id names, or pass on one that is built. `also` lists the caller's keywords."""
-    if not isinstance(game, str):
-        if arguments:
-            raise TypeError(checks.unknown("argument beside a built game", next(iter(arguments)), also))
-        return game
-    id = short_id(game)
-    build = entry_point(GAMES[id].build)
-    checks.keywords(id, build, arguments, also)
-    game = build(**arguments)
-    given = inspect.signature(build).bind(**arguments)
-    given.apply_defaults()
-    # Copies, since the caller may go on to change its tables.
-    RECIPES[game] = id, {name: _snapshot(value) for name, value in given.arguments.items()}
+    if not is_game(game):
+        return built(*builder(game), arguments, also)
+    if arguments:
+        raise TypeError(checks.unknown("argument beside a built game", next(iter(arguments)), also))
     return game
 
 
-def recipe_of(value: Any) -> tuple[str, dict[str, Any]] | None:
-    """The id and the arguments, if `value` is a game."""
-    return next((recipe for game, recipe in RECIPES.items() if game is value), None)
+def is_game(value: Any) -> bool:
+    return not isinstance(value, type) and isinstance(getattr(value, "family", None), Family)
+
+
+def built(id: str, build: Callable[..., Any], arguments: Mapping[str, Any], also: Iterable[str] = ()) -> Any:
+    """The game that `build` makes of these arguments, which are remembered as its recipe."""
+    checks.keywords(id, build, arguments, also)
+    game = build(**arguments)
+    if not is_game(game):
+        raise TypeError(f"{id} must be built as a game, such as a SignalingGame, and not as {checks.shown(game)}")
+    parameters = inspect.signature(build).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    # Copies, since the caller may go on to change its tables.
+    RECIPES[id_of(game)] = Recipe(
+        id, {name: _snapshot(value) for name, value in (defaults | dict(arguments)).items()}, build
+    )
+    weakref.finalize(game, RECIPES.pop, id_of(game), None)
+    return game
+
+
+def recipe_of(value: Any) -> Recipe | None:
+    """How `value` was built, if it is a game that was not built by hand."""
+    return RECIPES.get(id_of(value))
+
+
+def name_of(game: Any) -> str:
+    """A game's id, or the name of its class if it was built by hand."""
+    return recipe.id if (recipe := recipe_of(game)) else type(game).__name__
 
 
 def _snapshot(value: Any) -> Any:

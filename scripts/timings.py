@@ -93,7 +93,7 @@ class Plain:
 
 def agents() -> Iterator[Line]:
     for id, entry in registry.GAMES.items():
-        for agent in [*(name.replace("<algorithm>", "PPO") for name in registry.agents_of(entry.family)), Plain]:
+        for agent in [*(name.replace("<algorithm>", "PPO") for name in entry.family.agents), Plain]:
             kind = find_agent(agent, id)
             short = {"iterated": {"generations": 1, "phase_steps": 20}, "replicator": {"steps": 50}}.get(kind.name)
             if short is None:

@@ -16,7 +16,13 @@ from lewisgym.datasets import munsell_chart
 def test_list_names_every_game_and_agent(capsys):
     main(["list"])
     said = capsys.readouterr().out
-    assert all(name in said for name in [*lewisgym.registry.GAMES, *(each.name for each in lewisgym.registry.AGENTS)])
+    assert all(
+        name in said
+        for name in [
+            *lewisgym.registry.GAMES,
+            *(name for each in lewisgym.registry.GAMES.values() for name in each.family.agents),
+        ]
+    )
 
 
 def test_run_with_arguments_and_a_sweep(tmp_path, capsys):

@@ -20,8 +20,8 @@ GAME_ARGUMENTS = [
 AGENT_ARGUMENTS = {
     (kind.trainer, name): (id, kind.name, name)
     for id, entry in registry.GAMES.items()
-    for agent in registry.agents_of(entry.family)
-    for kind in [find_agent(agent.replace("<algorithm>", "PPO"), id)]
+    for agent in entry.family.agents
+    for kind in [find_agent(agent.replace("<algorithm>", "PPO"), registry.game(id))]
     for name in kind.keywords
 }
 

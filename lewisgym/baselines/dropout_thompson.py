@@ -42,6 +42,7 @@ class DropoutThompson(Trainer):
     learning_rate: float = 0.001
 
     block_sizes: ClassVar[dict[str, int]] = {"cpu": 16, "cuda": execution.BLOCK_SIZES["cuda"]}
+    batched = True
 
     def __post_init__(self) -> None:
         checks.whole("steps", self.steps, high=MAX_STEPS)

@@ -24,7 +24,7 @@ from lewisgym.baselines.neural.imitation import Samples, imitate, sample_languag
 from lewisgym.baselines.neural.pair import Pair, PairSettings, Phase
 from lewisgym.baselines.systems import outcome, plane_position
 from lewisgym.baselines.trainer import Block, Outcome
-from lewisgym.envs.signaling.players import speaker_table, with_words
+from lewisgym.evaluation.players import speaker_table, with_words
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.stopping import has_settled
 

@@ -10,8 +10,8 @@ from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Agent, OutsideTrainer, Task
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.signaling.match import Match
-from lewisgym.envs.signaling.seats import Seat
 from lewisgym.envs.signaling.staging import staging
+from lewisgym.games.roles import Role
 from lewisgym.games.signaling import SignalingGame
 
 
@@ -50,12 +50,12 @@ class SeatedPair(OutsideTrainer):
             block.report(done / self.rounds)
         return [assessed(game, speaker, listener, as_columns(points))]
 
-    def _seat(self, seat: Seat, seed: int) -> Agent:
+    def _seat(self, seat: Role, seed: int) -> Agent:
         seat.action_space.seed(seed)
         return self.agent(self.task(seat), seed, **self.options)
 
-    def task(self, seat: Seat) -> SignalingTask:
-        return SignalingTask(seat.observation_space, seat.action_space, self.rounds, seat.role)
+    def task(self, seat: Role) -> SignalingTask:
+        return SignalingTask(seat.observation_space, seat.action_space, self.rounds, seat.name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 from lewisgym import metrics
 from lewisgym.arrays import Array, to_numpy
 from lewisgym.baselines.trainer import Outcome
-from lewisgym.envs.evaluation import assess
+from lewisgym.evaluation.evaluate import assess
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.scoring import score
 

@@ -49,6 +49,10 @@ class Trainer(ABC):
     """Groups of settings that the argument `preset` names."""
     block_sizes: ClassVar[Mapping[str, int]] = {"cpu": 1}
     """Seeds per block, for each kind of device that the agent can use."""
+    batched: ClassVar[bool] = False
+    """Whether a block is one program, which costs the same whichever of its seeds are wanted."""
+    unit: ClassVar[str] = "seed"
+    """What a row of its results stands for."""
 
     def for_game(self, game: Any) -> Self:
         """The settings, with any defaults that depend on the game filled in."""
@@ -64,6 +68,11 @@ class Trainer(ABC):
     @abstractmethod
     def train(self, game: Any, block: Block) -> list[Outcome]:
         """An outcome for each wanted seed."""
+
+
+def split_seed(seed: int | None, count: int = 2) -> list[int]:
+    """Unrelated seeds for a run: the game's, then its agents'. So none can replay another's draws."""
+    return np.random.SeedSequence(seed).generate_state(count).tolist()
 
 
 def checkpoints(steps: int, most: int = CHECKPOINTS) -> list[int]:

@@ -40,9 +40,11 @@ def list_games() -> None:
     """List the games and the agents that play them."""
     from lewisgym.cli.display import show_table
 
-    games = [(id, entry.summary, ", ".join(registry.agents_of(entry.family))) for id, entry in registry.GAMES.items()]
+    games = [(id, entry.summary, ", ".join(entry.family.agents)) for id, entry in registry.GAMES.items()]
     show_table("Games", ["id", "game", "agents"], games, numeric=False)
-    agents = dict.fromkeys((entry.name, entry.summary) for entry in registry.AGENTS)
+    agents = dict.fromkeys(
+        (name, agent.summary) for entry in registry.GAMES.values() for name, agent in entry.family.agents.items()
+    )
     show_table("Agents", ["name", "agent"], [*agents, ("module:Class", "A class of your own")], numeric=False)
 
 

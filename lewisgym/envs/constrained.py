@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from lewisgym.envs.actions import choice
 from lewisgym.envs.exploration import StudyEnv
+from lewisgym.games.actions import choice
 from lewisgym.games.constrained import ConstrainedGame
 
 FARTHEST = 10.0
@@ -79,7 +79,7 @@ class ConstrainedEnv(StudyEnv):
 
     def recommend(self, policy: Any) -> None:
         """Give this episode's answer, before or after its end: a probability for each arm, or one arm."""
-        from lewisgym.metrics.evidence import checked_policy
+        from lewisgym.solvers.evidence import checked_policy
 
         self._require(self.running or self.steps > 0)
         self.trial.recommended = checked_policy(self.game.problem, policy)
@@ -100,7 +100,7 @@ class Trial:
     """One episode."""
 
     def __init__(self, game: ConstrainedGame) -> None:
-        from lewisgym.metrics.evidence import Evidence
+        from lewisgym.solvers.evidence import Evidence
 
         self.game, self.evidence = game, Evidence(game.problem)
         self.stopped = False
@@ -133,6 +133,6 @@ class Trial:
         return hardness(self.game.problem, self.game.means).characteristic_time
 
     def scores(self) -> dict[str, Any]:
-        from lewisgym.metrics.evidence import trial_scores
+        from lewisgym.metrics.hardness import trial_scores
 
         return trial_scores(self.game, self._time, self.evidence.counts, self.stopped, self.policy)

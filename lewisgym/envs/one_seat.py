@@ -27,7 +27,7 @@ class OneSeat:
 
     def __init__(self, game: Any, **arguments: Any) -> None:
         if isinstance(game, str):
-            id = registry.short_id(game)
+            id = registry.builder(game)[0]
         elif recipe := registry.recipe_of(game):
             id = recipe[0]
         else:

@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from lewisgym import checks
-from lewisgym.envs.actions import choice
 from lewisgym.envs.exploration import StudyEnv
+from lewisgym.games.actions import choice
 from lewisgym.games.ordering import Instance, Judge, OrderingGame
 
 
@@ -37,7 +37,7 @@ class OrderingEnv(StudyEnv):
 
     def __init__(self, game: OrderingGame | str, render_mode: str | None = None, **arguments: Any) -> None:
         super().__init__(game, render_mode, arguments)
-        self._instance = self.game.for_seed(0)
+        self._instance = self.game.instance
         self.features = self._instance.features.copy()
         n = self.game.n_items
         self.action_space = spaces.MultiDiscrete([n, n])
@@ -140,7 +140,7 @@ class Study:
         self._fitted = 0
 
     def regression(self) -> Any:
-        from lewisgym.metrics.logistic import Regression
+        from lewisgym.solvers.logistic import Regression
 
         self._regression = self._regression or Regression(self._instance.features)
         for judgment in self.judgments[self._fitted :]:

@@ -1,9 +1,7 @@
 """From an agent's name or class, and its arguments, to a trainer."""
 
 import dataclasses
-import importlib
-import os
-import sys
+import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -20,18 +18,26 @@ class AgentKind(NamedTuple):
     @property
     def outside(self) -> type | None:
         """The user's class, if it is one."""
-        return self.fixed.get("agent")
+        definition = self.fixed.get("agent", self.trainer)
+        return None if definition.__module__.startswith("lewisgym.") else definition
 
     @property
     def keywords(self) -> list[str]:
         """The arguments it is known to take. A trainer with `options` passes any others on."""
-        names = [field.name for field in dataclasses.fields(self.trainer) if field.init]
-        names = [name for name in names if name not in self.fixed and name != "options"]
+        names = [name for name in inspect.signature(self.trainer).parameters if name not in {*self.fixed, "options"}]
         return [*names, "preset"] if self.trainer.presets else names
 
     @property
     def takes_options(self) -> bool:
-        return any(field.name == "options" for field in dataclasses.fields(self.trainer))
+        return "options" in inspect.signature(self.trainer).parameters
+
+    def settings(self, trainer: Trainer) -> dict[str, Any]:
+        """All that a built trainer was told, with the defaults."""
+        if not dataclasses.is_dataclass(trainer):
+            return dict(vars(trainer))
+        settings = {field.name: getattr(trainer, field.name) for field in dataclasses.fields(trainer) if field.repr}
+        options = settings.pop("options", {})
+        return settings | dict(options)
 
     def build(self, arguments: Mapping[str, Any]) -> Trainer:
         own = {name: value for name, value in arguments.items() if name in self.keywords}
@@ -44,46 +50,60 @@ class AgentKind(NamedTuple):
         return self.trainer(**self.fixed, **own, **({"options": others} if others else {}))
 
 
-def find_agent(agent: Any, id: str) -> AgentKind:
-    """A baseline by name, such as "reinforce" or "sb3:PPO", or a user's class, also as "module:Class"."""
-    family = registry.GAMES[id].family
+def find_agent(agent: Any, game: Any) -> AgentKind:
+    """A baseline's name, such as "sb3:PPO"; or a `Trainer` or an agent's class, also as "module:Class"."""
+    agent = imported(agent)
+    name = getattr(agent, "__name__", "")
+    fixed: dict[str, Any] = {}
     if isinstance(agent, str):
-        entries = registry.agents_of(family)
-        stem, colon, rest = agent.partition(":")
-        for entry in sorted(registry.AGENTS, key=lambda entry: family not in entry.families):
-            entry_stem, entry_colon, parameter = entry.name.partition(":")
-            if (entry_stem, entry_colon) == (stem, colon):
-                if family not in entry.families:
-                    raise Unsuited(f"the agent {agent!r} does not play {id} (these do: {', '.join(entries)})")
-                fixed = {**entry.fixed, parameter.strip("<>"): rest} if colon else entry.fixed
-                return AgentKind(agent, registry.entry_point(entry.build), fixed)
-        if not colon:
-            raise ValueError(checks.unknown("agent", agent, [*entries, "module:Class"]))
-        agent = _import_class(stem, rest)
+        name, (agent, fixed) = agent, _baseline(agent, game)
     if not isinstance(agent, type):
         raise TypeError(f"agent must be a name or a class, not {checks.shown(agent)}")
+    if issubclass(agent, Trainer):
+        _adopt_settings(agent)
+        if agent.__name__.endswith("Baseline") and agent.__module__.startswith("lewisgym."):
+            fixed = {"name": name}
+        return AgentKind(name, agent, fixed)
     if agent.__module__.startswith("stable_baselines3."):
-        return find_agent(f"sb3:{agent.__name__}", id)
+        return find_agent(f"sb3:{name}", game)
     for method in ("act", "learn"):
         if not callable(getattr(agent, method, None)):
-            raise TypeError(f"the agent {agent.__name__} has no method {method!r}")
-    return AgentKind(agent.__name__, registry.entry_point(family.outside), {"agent": agent})
+            raise TypeError(f"the agent {name} has no method {method!r}")
+    return AgentKind(name, registry.entry_point(game.family.outside), {"agent": agent})
 
 
-def _import_class(module_name: str, class_name: str) -> Any:
-    if os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    module_name = module_name.removesuffix(".py")
-    if not all(part.isidentifier() for part in module_name.split(".")):
-        raise ValueError(f"an agent is named as module:Class, and {module_name!r} is not a module's name")
-    importlib.invalidate_caches()
-    try:
-        module = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        if not f"{module_name}.".startswith(f"{error.name}."):
-            raise
-        raise ValueError(f"the agent's module {module_name!r} is neither in {os.getcwd()} nor installed") from None
-    if not hasattr(module, class_name):
-        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
-        raise ValueError(checks.unknown(f"agent in {module_name}:", class_name, classes))
-    return getattr(module, class_name)
+def _adopt_settings(trainer: Any) -> None:
+    """Make an undecorated subclass of a dataclass one too, or its parent's defaults would silently hide its own."""
+    for each in reversed(trainer.__mro__):
+        own = vars(each)
+        if dataclasses.is_dataclass(each) and "__dataclass_fields__" not in own and "__init__" not in own:
+            changed = dict.fromkeys(own.keys() & {field.name for field in dataclasses.fields(each)}, Any)
+            if annotations := changed | inspect.get_annotations(each):  # type: ignore[arg-type]
+                each.__annotations__ = annotations
+                dataclasses.dataclass(each, frozen=each.__dataclass_params__.frozen, kw_only=True)  # type: ignore
+
+
+def imported(agent: Any) -> Any:
+    """The class that "module:Class" names. Any other agent stays as it is."""
+    own = isinstance(agent, str) and ":" in agent and _stem(agent) not in map(_stem, _baseline_names())
+    return registry.import_name(agent, "agent") if own else agent
+
+
+def _baseline(name: str, game: Any) -> tuple[Any, dict[str, str]]:
+    """A baseline's class, and the argument that follows a colon in its name."""
+    entries = game.family.agents
+    for known, entry in entries.items():
+        if _stem(known) == _stem(name):
+            fixed = {known.partition(":")[2].strip("<>"): name.partition(":")[2]} if ":" in name else {}
+            return registry.entry_point(entry.build), fixed
+    if _stem(name) in map(_stem, _baseline_names()):
+        raise Unsuited(f"the agent {name!r} does not play {registry.name_of(game)} (these do: {', '.join(entries)})")
+    raise ValueError(checks.unknown("agent", name, [*entries, "module:Class"]))
+
+
+def _baseline_names() -> set[str]:
+    return {name for entry in registry.GAMES.values() if entry.family for name in entry.family.agents}
+
+
+def _stem(name: str) -> tuple[str, str]:
+    return name.partition(":")[:2]

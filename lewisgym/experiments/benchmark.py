@@ -43,7 +43,7 @@ def bench(
         except Unsuited as error:
             lapses.append(_lapse(task.name, error))
         settings += [_setting(task, game, name, name, {}) for name in (*task.baselines, "random") if name != title]
-        entries = registry.agents_of(registry.GAMES[task.id].family)
+        entries = game.family.agents
         rules[task.name] = {
             "measure": task.measure,
             "optimum": task.optimum(game) if callable(task.optimum) else task.optimum,
@@ -80,13 +80,13 @@ def _title(agent: Any, arguments: Mapping[str, Any], tasks: list[Task]) -> str:
     """The agent's row in the scorecard, which must not pass for a baseline's unless it is that baseline."""
     name = agent
     with contextlib.suppress(Unsuited):
-        name = find_agent(agent, tasks[0].id).name
+        name = find_agent(agent, registry.game(tasks[0].id, **tasks[0].arguments)).name
     taken = {BEST, "random", *(baseline for task in tasks for baseline in task.baselines)}
     return f"{name} (yours)" if name in taken and (arguments or name != agent) else str(name)
 
 
 def _setting(task: Task, game: Any, agent: Any, title: str, arguments: Mapping[str, Any]) -> Setting:
-    kind = find_agent(agent, task.id)
+    kind = find_agent(agent, game)
     budget = {} if task.rounds is None else kind.build(arguments).spending(task.rounds)
     for name in budget.keys() & arguments.keys():
         raise ValueError(f"the suite fixes each task's budget, so the agent's {name!r} cannot be given")

@@ -54,6 +54,8 @@ class FieldData(Trainer):
     beside_survey: bool
 
     block_sizes: ClassVar[dict[str, int]] = {"cpu": MAX_LANGUAGES}
+    batched = True
+    unit = "language"
 
     def train(self, game: Any, block: Block) -> list[Outcome]:
         speakers = np.zeros(

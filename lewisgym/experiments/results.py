@@ -139,7 +139,7 @@ class Results:
         """The game's pictures by name, or a benchmark's scorecard."""
         if not self.is_benchmark and any(part.settings["id"] != self.id for part in self.parts):
             raise ValueError("these results span several games; select one task for its pictures")
-        target = "experiments.pictures.scorecard:PICTURES" if self.is_benchmark else registry.GAMES[self.id].pictures
+        target = "experiments.pictures.scorecard:PICTURES" if self.is_benchmark else self.parts[0].game.pictures
         pictures = registry.entry_point(target)
         drawn = {draw.__name__: draw(self) for draw in pictures}
         return {name: figure for name, figure in drawn.items() if figure is not None}

@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 import lewisgym
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
-from lewisgym.experiments.agents import AgentKind, find_agent
+from lewisgym.experiments.agents import AgentKind, find_agent, imported
 from lewisgym.experiments.encoding import encode
 
 MAX_SEEDS = 1_000_000
@@ -66,15 +66,13 @@ def make_setting(
     if device_kind not in trainer.block_sizes:
         raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")
     trainer.check(game)
-    id, env_kwargs = registry.RECIPES[game]
-    settings = {field.name: getattr(trainer, field.name) for field in dataclasses.fields(kind.trainer) if field.repr}
-    settings |= settings.pop("options", {})
+    recipe = registry.recipe_of(game)
     record = {
-        "id": id,
+        "id": registry.name_of(game),
         "agent": kind.name,
         "labels": labels or {},
-        "env_kwargs": env_kwargs,
-        "agent_kwargs": settings,
+        "env_kwargs": recipe.arguments if recipe else {},
+        "agent_kwargs": kind.settings(trainer),
         "device": device,
         "block_size": trainer.block_sizes[device_kind],
         "lewisgym": lewisgym.__version__,
@@ -92,34 +90,49 @@ def expand(
         checks.mapping("env_kwargs", env_kwargs),
         checks.mapping("agent_kwargs", agent_kwargs),
     )
-    if recipe := registry.recipe_of(id):
-        id, env_kwargs = recipe[0], recipe[1] | env_kwargs
-    elif dataclasses.is_dataclass(id):
-        raise TypeError("id must be an id or a game from lewisgym.game, and not a copy of one, which has no settings")
-    id, seeds, device = registry.short_id(id), seed_list(seeds), checks.device(device)
-    several = isinstance(agents, list | tuple)
-    kinds = [find_agent(agent, id) for agent in (agents if several else [agents])]
-    if not kinds or len({kind.name for kind in kinds}) < len(kinds):
-        raise ValueError("agent must list at least one agent, and each name only once")
+    seeds, device, several = seed_list(seeds), checks.device(device), isinstance(agents, list | tuple)
+    # An agent's module may register the game.
+    agents = [imported(agent) for agent in (agents if several else [agents])]
+    build, of_game = _builder(id, env_kwargs)
     axes = {name: _axis(name, values) for name, values in checks.mapping("sweep", sweep).items()}
-    checks.whole(
-        "the number of settings in a sweep",
-        len(kinds) * math.prod(map(len, axes.values())),
-        high=MAX_SETTINGS,
-    )
-
+    count = len(agents) * math.prod(map(len, axes.values()))
+    checks.whole("the number of settings in a sweep", count, 0, MAX_SETTINGS)
     settings, games = [], {}
     for point in itertools.product(*(axis.items() for axis in axes.values())):
         swept = {name: value for _, arguments in point for name, value in arguments.items()}
         labels = dict(zip(axes, (label for label, _ in point), strict=True))
+        for_env, for_agent = _divide(swept, of_game)
+        if (key := repr(encode(for_env))) not in games:
+            games[key] = build(for_env)
+        kinds = [find_agent(agent, games[key]) for agent in agents]
+        if not kinds or len({kind.name for kind in kinds}) < len(kinds):
+            raise ValueError("agent must list at least one agent, and each name only once")
         for kind in kinds:
-            for_env, for_agent = _divide(swept, id, kind)
-            key = repr(encode(for_env))
-            if key not in games:
-                games[key] = registry.game(id, **env_kwargs | for_env)
+            _check_swept(swept, of_game, registry.name_of(games[key]), kind)
             named = {"agent": kind.name} | labels if several else labels
             settings.append(make_setting(games[key], kind, agent_kwargs | for_agent, seeds, device, named))
     return settings
+
+
+def _builder(game: Any, env_kwargs: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], Any], list[str]]:
+    """A function from swept arguments to the game, and the names that it takes.
+
+    The arguments of a game that was built by hand are its fields.
+    """
+    if registry.is_game(game) and not registry.recipe_of(game):
+        names = [field.name for field in dataclasses.fields(game) if field.init]
+        for name in env_kwargs:
+            checks.one_of(f"{registry.name_of(game)} argument", name, names)
+        return lambda swept: dataclasses.replace(game, **env_kwargs | swept) if env_kwargs or swept else game, names
+    if recipe := registry.recipe_of(game):
+        id, build, given = recipe.id, recipe.build, recipe.arguments | env_kwargs
+    else:
+        (id, build), given = registry.builder(game), env_kwargs
+
+    def rebuilt(swept: dict[str, Any]) -> Any:
+        return game if recipe and not (env_kwargs or swept) else registry.built(id, build, given | swept)
+
+    return rebuilt, list(inspect.signature(build).parameters)
 
 
 def _axis(name: str, values: Any) -> dict[Any, dict[str, Any]]:
@@ -138,19 +151,20 @@ def _axis(name: str, values: Any) -> dict[Any, dict[str, Any]]:
     return {value: {name: value} for value in values}
 
 
-def _divide(swept: dict[str, Any], id: str, kind: AgentKind) -> tuple[dict[str, Any], dict[str, Any]]:
+def _divide(swept: dict[str, Any], of_game: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Swept arguments into the game's and the agent's. "env." or "agent." before a name decides."""
-    of_game = inspect.signature(registry.entry_point(registry.GAMES[id].build)).parameters
     divided: dict[str, dict[str, Any]] = {"env": {}, "agent": {}}
     for name, value in swept.items():
         owner, _, bare = name.rpartition(".")
-        if not owner:
-            if name in of_game and name in kind.keywords:
-                raise ValueError(f"both the game and the agent take {name!r}; sweep 'env.{name}' or 'agent.{name}'")
-            if name not in of_game and name not in kind.keywords and not kind.takes_options:
-                raise TypeError(
-                    checks.unknown(f"argument of {id} or {kind.name} to sweep:", name, [*of_game, *kind.keywords])
-                )
-            owner = "env" if name in of_game else "agent"
+        owner = owner or ("env" if name in of_game else "agent")
         divided[checks.one_of("owner of a swept argument", owner, divided)][bare] = value
     return divided["env"], divided["agent"]
+
+
+def _check_swept(swept: Iterable[str], of_game: list[str], id: str, kind: AgentKind) -> None:
+    for name in swept:
+        if name in of_game and name in kind.keywords:
+            raise ValueError(f"both the game and the agent take {name!r}; sweep 'env.{name}' or 'agent.{name}'")
+        if "." not in name and name not in of_game and name not in kind.keywords and not kind.takes_options:
+            known = [*of_game, *kind.keywords]
+            raise TypeError(checks.unknown(f"argument of {id} or {kind.name} to sweep:", name, known))

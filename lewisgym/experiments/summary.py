@@ -52,7 +52,7 @@ def summarize(part: Part) -> pd.DataFrame:
 
 
 def _with_landmarks(summary: pd.DataFrame, part: Part) -> pd.DataFrame:
-    if landmarks := registry.GAMES[part.settings["id"]].landmarks:
+    if landmarks := part.game.landmarks:
         for title, known in registry.entry_point(landmarks)(part).items():
             summary[title] = [number(known[name]) if name in known else "" for name in summary.index]
     return summary

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, rows
-from lewisgym.games.tabular import TabularGame
+from lewisgym.games.base import Game
 from lewisgym.games.trees import MAX_ARMS, Tree, flat_tree
 
 MAX_HORIZON = 10**10
@@ -52,7 +52,7 @@ def instance_rng(instance_seed: int | None) -> np.random.Generator:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class RegretGame(TabularGame, ABC):
+class RegretGame(Game, ABC):
     """For `horizon` rounds the learner pulls an arm and is paid at random around that arm's mean."""
 
     tree: Tree
@@ -63,6 +63,8 @@ class RegretGame(TabularGame, ABC):
     """The standard deviation of Gaussian rewards, and None for others."""
     redraw: Callable[..., Self] | None = None
     """Builds another instance from an `instance_seed`. None where the user has fixed the instance."""
+
+    pictures = "experiments.pictures.bandits:PICTURES"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_arms} arms, horizon {self.horizon}>"
@@ -110,6 +112,8 @@ class Bandit(RegretGame):
     """(arms,)"""
     best: float = field(init=False)
     """The highest mean."""
+
+    family = registry.BANDIT
 
     def __post_init__(self) -> None:
         super().__post_init__()

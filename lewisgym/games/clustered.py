@@ -7,13 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.games.bandits import Bandit, instance_rng, own_table, refuse_unused, reward_rules
 from lewisgym.games.kmeans import split_by_kmeans
 from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, tree_of_levels
 
 BEST_MEAN, OTHERS_WIDTH = 0.6, 0.1
 MAX_LEVELS = 64
+
+
+class ClusteredBandit(Bandit):
+    """A bandit whose `tree` groups its arms."""
+
+    family = registry.CLUSTERED
 
 
 def clustered_bandit(
@@ -62,7 +68,7 @@ def clustered_bandit(
             raise ValueError("means and clusters go together; pass both, or neither")
         refuse_unused({"instance": instance, **shape}, "means and clusters")
         means = own_table("means", means, (n_arms,), distribution)
-        return Bandit(means=means, tree=as_tree(clusters, len(means)), **rules)
+        return ClusteredBandit(means=means, tree=as_tree(clusters, len(means)), **rules)
 
     instance = checks.one_of("instance", "strong_dominance" if instance is None else instance, INSTANCES)
     family = INSTANCES[instance]
@@ -75,7 +81,9 @@ def clustered_bandit(
 
 def _drawn(draw: Callable[..., Any], rules: dict[str, Any], rng: np.random.Generator, again: bool = False) -> Bandit:
     means, tree = draw(rng)
-    return Bandit(means=means, tree=tree, redraw=functools.partial(_redrawn, draw, rules) if again else None, **rules)
+    return ClusteredBandit(
+        means=means, tree=tree, redraw=functools.partial(_redrawn, draw, rules) if again else None, **rules
+    )
 
 
 def _redrawn(draw: Callable[..., Any], rules: dict[str, Any], instance_seed: int) -> Bandit:

@@ -56,6 +56,8 @@ def similarity(squared_distance: Array) -> Array:
 class ColorGame(SignalingGame):
     """Meanings are chips in chart order, and features their CIELAB coordinates."""
 
+    pictures = "experiments.pictures.color:PICTURES"
+    landmarks = "experiments.pictures.color:survey_means"
     measures = ("metrics.scoring:color_map_scores",)
 
     def pay(self, rounds: Rounds, guess: Array) -> Array:
@@ -64,8 +66,10 @@ class ColorGame(SignalingGame):
         return similarity(((rounds.seen - rows(self.features, guess)) ** 2).sum(-1))
 
     def payoffs(self, rounds: Rounds) -> Array:
-        if rounds.seen is None:
+        if self.overrides(ColorGame, "pay"):
             return super().payoffs(rounds)
+        if rounds.seen is None:
+            return rows(self.payoff, rounds.target)
         return similarity(squared_distances(rounds.seen, self.features))
 
     def align(self, name: str, table: Any) -> Any:

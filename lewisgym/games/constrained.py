@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
+from lewisgym.games.base import Game
 from lewisgym.games.polytope import UNCLEAR, Polytope, Vertex
 
 MAX_ARMS, MAX_CONSTRAINTS, MAX_HORIZON = 1000, 1000, 10**10
@@ -90,7 +91,7 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class ConstrainedGame:
+class ConstrainedGame(Game):
     problem: Problem
     means: np.ndarray
     """(arms,)"""
@@ -98,6 +99,9 @@ class ConstrainedGame:
     stopping: str
     redrawn: bool
     """Whether each seed of a run has a random instance of its own."""
+
+    family = registry.CONSTRAINED
+    pictures = "experiments.pictures.constrained:PICTURES"
 
     def __post_init__(self) -> None:
         self.problem.optimum(self.means)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.bandits import LARGEST, MAX_HORIZON, RegretGame, Rounds, instance_rng, own_table, refuse_unused
 from lewisgym.games.trees import MAX_ARMS, as_tree, flat_tree, tree_of_levels
@@ -25,6 +25,8 @@ class ContextualBandit(RegretGame):
     weights: Array
     """(arms, features)"""
     distribution: str = "uniform"
+
+    family = registry.CONTEXTUAL
 
     @property
     def n_features(self) -> int:

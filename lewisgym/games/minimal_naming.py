@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lewisgym import registry
 from lewisgym.games.population import EXPOSURES, PopulationGame, members
 
 MAX_AGENTS = 200_000
@@ -10,6 +11,8 @@ MAX_AGENTS = 200_000
 
 class MinimalNamingGame(PopulationGame):
     """An inventory is never empty again, so an agent invents at most one word: the number of its seat."""
+
+    family = registry.MINIMAL_NAMING
 
 
 def minimal_naming(

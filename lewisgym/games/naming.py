@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.games.population import EXPOSURES, PopulationGame, members
 
 MAX_AGENTS = 1_000_000
@@ -20,6 +20,8 @@ class NamingGame(PopulationGame):
     n_signals: int
     feedback: str
     threshold: float
+
+    family = registry.NAMING
 
     @property
     def shows_meaning(self) -> bool:

@@ -59,6 +59,7 @@ class NumeralGame(SignalingGame):
     From the scaled number alone a policy gradient cannot tell 1 from 2 before its listener stops listening.
     """
 
+    pictures = "experiments.pictures.numerals:PICTURES"
     measures = ("metrics.numerals:numeral_scores",)
 
     def align(self, name: str, table: Any) -> Any:

@@ -1,14 +1,15 @@
 """Ordering items from noisy comparisons (Bergström, Carlsson, Dubhashi and Johansson 2024)."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.datasets.comparisons import read_comparisons
 from lewisgym.datasets.features import read_features
+from lewisgym.games.base import Game
 from lewisgym.games.constrained import INSTANCE_STREAM
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 
@@ -38,7 +39,7 @@ class Instance:
 
 
 @dataclass(frozen=True, eq=False)
-class OrderingGame:
+class OrderingGame(Game):
     names: tuple[str, ...]
     n_features: int
     horizon: int
@@ -49,6 +50,9 @@ class OrderingGame:
     given_judgments: np.ndarray | None
     n_holdout: int
 
+    family = registry.ORDERING
+    pictures = "experiments.pictures.ordering:PICTURES"
+
     @property
     def n_items(self) -> int:
         return len(self.names)
@@ -56,11 +60,15 @@ class OrderingGame:
     @property
     def features(self) -> np.ndarray:
         """(items, features) of the instance that an environment plays."""
-        return self.for_seed(0).features
+        return self.instance.features
 
-    def for_seed(self, seed: int) -> Instance:
-        """The instance that a run's seed plays: `instance_seed`'s, if that was given."""
-        rng = np.random.default_rng([seed if self.instance_seed is None else self.instance_seed, INSTANCE_STREAM])
+    def for_seed(self, seed: int) -> Self:
+        return replace(self, instance_seed=seed) if self.instance_seed is None else self
+
+    @property
+    def instance(self) -> Instance:
+        """The problem that `instance_seed` decides, drawn anew on each use."""
+        rng = np.random.default_rng([self.instance_seed or 0, INSTANCE_STREAM])
         features = self.given_features
         if features is not None and self.given_judgments is not None:
             holdout, judgments = np.split(rng.permutation(self.given_judgments), [self.n_holdout])

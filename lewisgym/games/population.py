@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.games.base import Game
 from lewisgym.games.network import Network, everyone, read_graph
 
 MAX_INTERACTIONS = 10**11
@@ -18,13 +19,15 @@ EXPOSURES = 35
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PopulationGame:
+class PopulationGame(Game):
     n_agents: int
     network: Network
     population: str
     exposures: int
     horizon: int
     """In steps: interactions in a closed population, and replacements in a vertical one."""
+
+    pictures = "experiments.pictures.naming:PICTURES"
 
     def __post_init__(self) -> None:
         checks.one_of("population", self.population, ("closed", "vertical"))

@@ -1,5 +1,6 @@
 """Pointing out a target among a few meanings (Carlsson and Dubhashi 2022; Frank and Goodman 2012)."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -40,7 +41,7 @@ def reference(
     largest = min(int(np.count_nonzero(domain.need)), MAX_CONTEXT)
     return ReferenceGame(
         need=domain.need,
-        payoff=np.eye(domain.n_meanings) if exact else domain.payoff,
+        payoff=np.eye(domain.n_meanings) if exact else domain.reward_table,
         features=domain.features,
         n_words=domain.n_words if n_words is None else n_words,
         meanings=domain.meanings,
@@ -90,6 +91,9 @@ class ReferenceGame(SignalingGame):
     tickets: Array = field(init=False)
     last_tickets: Array = field(init=False)
     uniform: bool = field(init=False)
+
+    family = registry.REFERENCE
+    pictures = "experiments.pictures.reference:PICTURES"
 
     def __post_init__(self) -> None:
         tickets = np.ceil(self.need / self.need.max() * 2**TICKET_BITS).astype(np.int64)
@@ -151,7 +155,19 @@ class ReferenceGame(SignalingGame):
 
     def payoffs(self, rounds: Any) -> Array:
         """(..., context_size) the reward that each position would get."""
+        if self.overrides(ReferenceGame, "pay"):
+            return self._pay_each(rounds, self.context_size)
         return rows(self.payoff.reshape(-1), rounds.target[..., None] * self.n_meanings + rounds.context)
+
+    @functools.cached_property
+    def reward_table(self) -> Array:
+        """(meanings, meanings) what `pay` gives by target and guess, in a context of only those two."""
+        if not self.overrides(ReferenceGame, "pay"):
+            return self.payoff
+        xp = namespace(self.need)
+        meanings = xp.arange(self.n_meanings, device=self.need.device)
+        target, guess = xp.meshgrid(meanings, meanings, indexing="ij")
+        return self.pay(Scenes(target, xp.stack([target, guess], axis=-1)), xp.astype(target != guess, target.dtype))
 
     def align(self, name: str, table: Any) -> Any:
         return self.domain.align(name, table)

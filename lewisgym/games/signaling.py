@@ -1,13 +1,14 @@
 """The rules that all two-player signaling games share."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from lewisgym import checks
-from lewisgym.arrays import Array, Stream, cumulative, one_hot, rows, softmax
-from lewisgym.games.tabular import TabularGame
+from lewisgym import checks, registry
+from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, rows, softmax
+from lewisgym.games.base import Game
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
@@ -32,7 +33,7 @@ class Rounds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SignalingGame(TabularGame):
+class SignalingGame(Game):
     """A meaning is drawn from `need`; the speaker sees its `features` and sends one of `n_words` words;
     the listener guesses a meaning; both get `payoff[target, guess]`.
     """
@@ -50,6 +51,9 @@ class SignalingGame(TabularGame):
     channel: str = "discrete"
     channel_noise: float = 0.0
     cumulative_need: Array = field(init=False)
+
+    family = registry.SIGNALING
+    pictures = "experiments.pictures.signaling:PICTURES"
 
     measures: ClassVar[tuple[str, ...]] = ()
     """Entry points of functions of the game and a batch of speakers, which give this domain's own scores."""
@@ -123,7 +127,20 @@ class SignalingGame(TabularGame):
 
     def payoffs(self, rounds: Rounds) -> Array:
         """(..., meanings) the reward that each guess would get."""
-        return rows(self.payoff, rounds.target)
+        if not self.overrides(SignalingGame, "pay"):
+            return rows(self.payoff, rounds.target)
+        return self._pay_each(rounds, self.n_meanings)
+
+    def _pay_each(self, rounds: Any, n_guesses: int) -> Array:
+        xp = namespace(rounds.target)
+        return xp.stack([self.pay(rounds, xp.full_like(rounds.target, guess)) for guess in range(n_guesses)], axis=-1)
+
+    @functools.cached_property
+    def reward_table(self) -> Array:
+        """(meanings, meanings) what `pay` gives without noise, by target and guess."""
+        if not self.overrides(SignalingGame, "pay"):
+            return self.payoff
+        return self.payoffs(Rounds(namespace(self.need).arange(self.n_meanings, device=self.need.device)))
 
     def align(self, name: str, table: Any) -> Any:
         """A user's table with a row per meaning, in this game's order of meanings."""

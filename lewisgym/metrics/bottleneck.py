@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from lewisgym import checks
 from lewisgym.arrays import Array, namespace, to_numpy
 from lewisgym.games.signaling import MAX_CURVE_MEANINGS
-from lewisgym.metrics.annealing import Bottleneck
 from lewisgym.metrics.information import accuracy, complexity, gnid
 from lewisgym.metrics.inputs import by_chip, in_chunks, together
+from lewisgym.solvers.annealing import Bottleneck
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics import annealing, bottleneck
+from lewisgym.metrics import bottleneck
 from lewisgym.metrics.bottleneck import IBCurve, ib_curve
+from lewisgym.solvers import annealing
 
 
 @functools.lru_cache(maxsize=4)

@@ -16,7 +16,7 @@ def correlation_clustering(weights: Array, n_terms: int, restarts: int = RESTART
     The best of local searches that move one meaning at a time. Such moves cannot shift a whole category, so
     only half of the searches start at random; the rest start from the best map, with one category made anew.
     """
-    from lewisgym.metrics.local_search import improve
+    from lewisgym.solvers.local_search import improve
 
     weights = checks.table("weights", weights, (len(weights), len(weights)))
     n, n_terms = len(weights), checks.whole("n_terms", n_terms, high=len(weights))

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.games.constrained import Problem, Tie, posed
+from lewisgym.games.constrained import ConstrainedGame, Problem, Tie, posed
 from lewisgym.games.polytope import Vertex
-from lewisgym.metrics.allocation import Program, allocate
-from lewisgym.metrics.confusion import nearest, variance_of
+from lewisgym.solvers.allocation import Program, allocate
+from lewisgym.solvers.confusion import nearest, variance_of
+
+SAME_POLICY = 1e-6
 
 WANTED_GAP, ACCEPTED_GAP = 1e-9, 1e-5
 
@@ -101,3 +103,24 @@ def hardness(problem: Problem, means: np.ndarray) -> Hardness:
 def least_pulls(time: float, delta: float) -> float:
     """T ln(1 / 2.4δ), which says nothing for δ above 1 / 2.4."""
     return time * max(-math.log(2.4 * delta), 0.0)
+
+
+def trial_scores(
+    game: ConstrainedGame, time: float, counts: np.ndarray, stopped: bool, policy: np.ndarray
+) -> dict[str, Any]:
+    """The scores of a run that recommends `policy`. `time` is the game's characteristic time."""
+    pulls, delta = int(counts.sum()), game.problem.delta
+    stopping_time = float(pulls) if stopped else math.nan
+    bound = math.nan if delta is None else least_pulls(time, delta)
+    correct = bool(np.abs(policy - game.policy).max() <= SAME_POLICY)
+    return {
+        "stopping_time": stopping_time,
+        "stopped": stopped,
+        "correct": correct,
+        "characteristic_time": time,
+        "lower_bound": bound,
+        "bound_ratio": stopping_time / bound if bound else math.nan,
+        "pulls": pulls,
+        "cost": pulls if stopped and correct else game.horizon,
+        "violation": game.problem.feasible.violation(counts / pulls) if pulls else 0.0,
+    }

@@ -9,8 +9,8 @@ from lewisgym import checks
 from lewisgym.games.ordering import Instance
 from lewisgym.games.pairs import AllPairs
 from lewisgym.jit import kernel
-from lewisgym.metrics.logistic import Regression
-from lewisgym.metrics.uncertainty import most_uncertain
+from lewisgym.solvers.logistic import Regression
+from lewisgym.solvers.uncertainty import most_uncertain
 
 
 def ordering_error(scores: Any, truth: Any) -> float:

@@ -15,8 +15,8 @@ from lewisgym.baselines.constrained import game_explorer
 from lewisgym.baselines.constrained.explorer import Learner
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.constrained import feasible_set
-from lewisgym.metrics.confusion import BERNOULLI, kl
 from lewisgym.metrics.hardness import optimal_proportions
+from lewisgym.solvers.confusion import BERNOULLI, kl
 
 ID = "ConstrainedBandit-v0"
 AGENTS = ["ctns", "cge", "ptns", "uniform", "oracle"]

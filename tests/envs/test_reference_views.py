@@ -16,7 +16,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import lewisgym
 from lewisgym.arrays import Stream, to_numpy
 from lewisgym.baselines.reference.agents import RSAAgent
-from lewisgym.envs.reference.seats import ContextSpeakerSeat
+from lewisgym.games.context_roles import ContextSpeakerRole
 from lewisgym.games.reference import Scenes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
@@ -118,7 +118,7 @@ def test_views_agree():
 
 def test_the_speaker_sees_nothing_of_the_listeners_order():
     game, rng = lewisgym.game(REFERENCE), np.random.default_rng(0)
-    scenes, seat = game.draw(Stream(rng), 100), ContextSpeakerSeat(game)
+    scenes, seat = game.draw(Stream(rng), 100), ContextSpeakerRole(game)
     assert np.array_equal(
         seat.observe(scenes), seat.observe(Scenes(scenes.target, rng.permuted(scenes.context, axis=1)))
     )

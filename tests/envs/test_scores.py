@@ -13,7 +13,7 @@ import lewisgym
 from lewisgym import metrics
 from lewisgym.arrays import Stream, softmax
 from lewisgym.datasets import munsell_chart
-from lewisgym.envs.signaling.seats import SpeakerSeat
+from lewisgym.games.roles import SpeakerRole
 
 SHIFT = np.eye(3)[[1, 2, 0]]
 
@@ -93,7 +93,7 @@ def test_the_wrapper_agrees_with_the_exact_scores(sharpness, view, noise):
     def speak(seen):
         return softmax(seen[:, :3] @ weights)
 
-    decoder = metrics.bayesian_listener(game.need, speak(SpeakerSeat(game).table))
+    decoder = metrics.bayesian_listener(game.need, speak(SpeakerRole(game).table))
 
     def listen(heard):
         return heard[:, :10] @ decoder.T

@@ -1,4 +1,5 @@
 import pickle
+from operator import attrgetter
 
 import joblib
 import numpy as np
@@ -67,24 +68,24 @@ def test_playing_leaves_a_games_digest_alone():
 @pytest.mark.parametrize(
     ("id", "arguments", "table"),
     [
-        ("ConstrainedBandit-v0", {"instance": "random"}, "means"),
-        ("Ordering-v0", {}, "scores"),
-        ("Ordering-v0", {"comparisons": [(item, item + 1) for item in range(50)]}, "holdout"),
+        ("ConstrainedBandit-v0", {"instance": "random"}, attrgetter("means")),
+        ("Ordering-v0", {}, attrgetter("instance.scores")),
+        ("Ordering-v0", {"comparisons": [(item, item + 1) for item in range(50)]}, attrgetter("instance.holdout")),
     ],
 )
 def test_each_seed_has_its_own_instance_unless_one_is_fixed(id, arguments, table):
     free, fixed = lewisgym.game(id, **arguments), lewisgym.game(id, **arguments, instance_seed=3)
-    assert not np.array_equal(getattr(free.for_seed(0), table), getattr(free.for_seed(3), table))
-    np.testing.assert_array_equal(getattr(fixed.for_seed(0), table), getattr(free.for_seed(3), table))
+    assert not np.array_equal(table(free.for_seed(0)), table(free.for_seed(3)))
+    np.testing.assert_array_equal(table(fixed.for_seed(0)), table(free.for_seed(3)))
 
 
 def test_a_shift_puts_the_unseen_items_above():
-    instance = lewisgym.game("Ordering-v0", shift=True).for_seed(0)
+    instance = lewisgym.game("Ordering-v0", shift=True).instance
     assert instance.scores.max() < instance.unseen[1].min()
 
 
 def test_simulated_judgments_are_logistic():
-    instance = lewisgym.game("Ordering-v0", n_items=2, sharpness=0.1).for_seed(0)
+    instance = lewisgym.game("Ordering-v0", n_items=2, sharpness=0.1).instance
     judge = Judge(instance, np.random.default_rng(0))
     wins = np.mean([judge.compare(1, 0) == (1, 0) for _ in range(20_000)])
     assert wins == pytest.approx(expit(instance.scores[1] - instance.scores[0]), abs=0.015)
@@ -93,7 +94,7 @@ def test_simulated_judgments_are_logistic():
 def test_a_replay_gives_each_judgment_once_and_none_that_is_held_out():
     rng = np.random.default_rng(0)
     comparisons = [rng.permutation(6)[:2].tolist() for _ in range(60)]
-    instance = lewisgym.game("Ordering-v0", comparisons=comparisons).for_seed(0)
+    instance = lewisgym.game("Ordering-v0", comparisons=comparisons).instance
     judge, given = Judge(instance, rng), []
     while judge.pairs.size:
         given.append(list(judge.compare(*judge.pairs.draw(rng, 1)[0].tolist())))

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from lewisgym.games.pairs import AllPairs, JudgedPairs
-from lewisgym.metrics.logistic import Regression
 from lewisgym.metrics.ordering import ordering_error
-from lewisgym.metrics.uncertainty import most_uncertain
+from lewisgym.solvers.logistic import Regression
+from lewisgym.solvers.uncertainty import most_uncertain
 
 SEEDS = st.integers(0, 2**32)
 

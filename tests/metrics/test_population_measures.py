@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lewisgym
-from lewisgym.metrics import ledger
 from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
+from lewisgym.solvers import running_accuracy as ledger
 
 
 @given(st.integers(2, 5), st.integers(1, 4), st.integers(1, 4), st.booleans(), st.integers(0, 99))

@@ -7,7 +7,7 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.baselines.bandits import descent
 from lewisgym.baselines.bandits.learner import BETA, LINEAR_DRAW, LINEAR_UCB, NORMAL, RANDOM, UCB, new_learner
-from lewisgym.envs.actions import choice
+from lewisgym.games.actions import choice
 from lewisgym.games.bandits import LARGEST, checked_sigma, refuse_unused, seed_for
 from lewisgym.games.contextual import MAX_FEATURES
 from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, flat_tree, tree_of_levels

@@ -10,8 +10,8 @@ from lewisgym.baselines.constrained import sampling
 from lewisgym.baselines.constrained.game_explorer import first_inverses
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.constrained import LARGEST, MAX_ARMS, ConstrainedGame, Problem, feasible_set
-from lewisgym.metrics.allocation import Program
-from lewisgym.metrics.evidence import Evidence
+from lewisgym.solvers.allocation import Program
+from lewisgym.solvers.evidence import Evidence
 
 KINDS = {
     "ctns": sampling.CTNS,

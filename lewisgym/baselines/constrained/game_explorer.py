@@ -11,7 +11,7 @@ import numpy as np
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.polytope import Vertex
 from lewisgym.jit import kernel
-from lewisgym.metrics.confusion import BERNOULLI, kl, nearest
+from lewisgym.solvers.confusion import BERNOULLI, kl, nearest
 
 RIDGE = 0.1
 # The midpoint rule in u, where s = √RIDGE sinh u, is right to five digits for eigenvalues up to 10⁸.

@@ -9,9 +9,9 @@ from lewisgym.baselines.constrained.game_explorer import ascend
 from lewisgym.baselines.constrained.projection import Region, project
 from lewisgym.games.polytope import Vertex
 from lewisgym.jit import kernel
-from lewisgym.metrics.allocation import Program, allocate
-from lewisgym.metrics.confusion import BERNOULLI, is_beaten
-from lewisgym.metrics.evidence import OPEN, Rule, record, verdict
+from lewisgym.solvers.allocation import Program, allocate
+from lewisgym.solvers.confusion import BERNOULLI, is_beaten
+from lewisgym.solvers.evidence import OPEN, Rule, record, verdict
 
 CTNS, PTNS, CGE, FIXED = range(4)
 GAP = 1e-3

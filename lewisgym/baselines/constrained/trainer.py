@@ -10,8 +10,7 @@ from lewisgym.baselines.constrained.explorer import KINDS, Learner
 from lewisgym.baselines.studies import runs
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
 from lewisgym.games.constrained import ConstrainedGame
-from lewisgym.metrics.evidence import trial_scores
-from lewisgym.metrics.hardness import hardness
+from lewisgym.metrics.hardness import hardness, trial_scores
 
 
 @dataclass(frozen=True, kw_only=True)

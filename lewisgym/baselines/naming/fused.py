@@ -13,7 +13,7 @@ from lewisgym.baselines.naming.outcomes import Runs, empty_runs
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.network import Network
 from lewisgym.jit import called, compiled, inlined
-from lewisgym.metrics.ledger import Ledger, empty_ledger, enter, wipe
+from lewisgym.solvers.running_accuracy import Ledger, empty_ledger, enter, wipe
 
 
 class Batch(NamedTuple):

@@ -35,6 +35,7 @@ class PairSettings(Trainer):
     """Whether the listener's hidden layer is an embedding or a linear layer; the activation follows either."""
 
     block_sizes = execution.BLOCK_SIZES
+    batched = True
 
     def __post_init__(self) -> None:
         checks.whole("batch_size", self.batch_size)

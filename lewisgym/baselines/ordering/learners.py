@@ -9,8 +9,8 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.games.pairs import AllPairs
 from lewisgym.jit import vectorized
-from lewisgym.metrics.logistic import Regression
-from lewisgym.metrics.uncertainty import most_uncertain, shrink, slope
+from lewisgym.solvers.logistic import Regression
+from lewisgym.solvers.uncertainty import most_uncertain, shrink, slope
 
 FIRST_RANDOM = 10
 CANDIDATES, MAX_CANDIDATES = 20_000, 5 * 10**6

@@ -30,7 +30,7 @@ class SeatedRanker(SeatedInStudy):
         if game.instance_seed is None:
             game = dataclasses.replace(game, instance_seed=block.seeds.start)
         try:
-            return [self._play(game, *run) for run in runs(game, block)]
+            return [self._play(own, own.instance, *seeds) for own, *seeds in runs(game, block)]
         except AttributeError as error:
             if error.name == "n" and isinstance(error.obj, spaces.MultiDiscrete):
                 raise Unsuited(f"{self.agent.__name__} chooses one of n actions, and this game takes a pair") from None

@@ -33,7 +33,7 @@ class OrderingBaseline(Trainer):
         self._learner(game, np.zeros((2, game.n_features)), AllPairs(2), 0)
 
     def train(self, game: OrderingGame, block: Block) -> list[Outcome]:
-        return [self._play(game, *run) for run in runs(game, block)]
+        return [self._play(own, own.instance, *seeds) for own, *seeds in runs(game, block)]
 
     def _learner(self, game: OrderingGame, features: np.ndarray, pairs: AllPairs, seed: int) -> Uniform:
         horizon = {"horizon": game.horizon} if "horizon" in settings_of(self.name, ()) else {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lewisgym import checks
 from lewisgym.arrays import Array, namespace
 from lewisgym.baselines.reference.recursion import MAX_ALPHA, MAX_DEPTH, log, log_recursion
-from lewisgym.envs.reference.players import LiteralAgent
+from lewisgym.evaluation.context_players import LiteralAgent
 from lewisgym.games.reference import ReferenceGame
 
 

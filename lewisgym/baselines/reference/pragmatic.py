@@ -22,8 +22,8 @@ from lewisgym.baselines.reference.agents import RSAAgent
 from lewisgym.baselines.reference.gradient import Batch, Rules
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
-from lewisgym.envs.reference.players import or_uniform
-from lewisgym.envs.reference.seats import ContextSpeakerSeat
+from lewisgym.evaluation.context_players import or_uniform
+from lewisgym.games.context_roles import ContextSpeakerRole
 from lewisgym.games.reference import ReferenceGame
 
 BASELINE_RATE = 0.1
@@ -43,6 +43,7 @@ class Pragmatic(Trainer):
     learning_rate: float = 0.005
 
     block_sizes: ClassVar[dict[str, int]] = {"cpu": 4, "cuda": 64}
+    batched = True
 
     def __post_init__(self) -> None:
         self.agent(None)
@@ -97,10 +98,10 @@ class PragmaticPair:
     """Two lexicon networks for each seed."""
 
     def __init__(self, game: ReferenceGame, settings: Pragmatic, stream: Stream, seeds: int) -> None:
-        seat = ContextSpeakerSeat(game, device=stream.device)
-        self.game, self.settings, self.stream, self.seeds = seat.game, settings, stream, seeds
+        role = ContextSpeakerRole(game, device=stream.device)
+        self.game, self.settings, self.stream, self.seeds = role.game, settings, stream, seeds
         self._domain = game.domain
-        self._features = with_bias(seat.table).expand(2 * seeds, -1, -1)
+        self._features = with_bias(role.table).expand(2 * seeds, -1, -1)
         self.network = RectifiedNetwork(stream, 2 * seeds, (game.features.shape[1], settings.hidden, game.n_words))
         self._adam = Adam([self.network], settings.learning_rate)
         device = self.network.weights.device

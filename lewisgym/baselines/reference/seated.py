@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lewisgym.baselines.seated import RandomPair, SeatedPair, SignalingTask
-from lewisgym.envs.reference.seats import ContextSeat
+from lewisgym.games.context_roles import ContextRole
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class ReferenceTask(SignalingTask):
 
 @dataclass(frozen=True, kw_only=True)
 class SeatedReferencePair(SeatedPair):
-    def task(self, seat: ContextSeat) -> ReferenceTask:  # type: ignore[override]
+    def task(self, seat: ContextRole) -> ReferenceTask:  # type: ignore[override]
         game = seat.game
         sizes = {"context_size": game.context_size, "n_features": game.features.shape[1], "n_words": game.n_words}
         return ReferenceTask(**vars(super().task(seat)), **sizes)

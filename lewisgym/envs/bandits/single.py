@@ -8,10 +8,10 @@ from gymnasium.error import ResetNeeded
 
 from lewisgym import registry
 from lewisgym.arrays import Stream
-from lewisgym.envs.actions import choice
 from lewisgym.envs.bandits import display
 from lewisgym.envs.bandits.tally import RegretTally
 from lewisgym.envs.signaling.rendering import METADATA, checked_mode
+from lewisgym.games.actions import choice
 from lewisgym.games.bandits import ROUNDS_PER_DRAW, RegretGame, reward
 
 

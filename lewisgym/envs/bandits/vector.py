@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode
 from lewisgym import registry
 from lewisgym.arrays import Array, namespace, place
 from lewisgym.envs import vector
-from lewisgym.envs.actions import choices
 from lewisgym.envs.bandits import display
 from lewisgym.envs.bandits.tally import RegretTally
 from lewisgym.envs.signaling.rendering import METADATA, checked_mode
+from lewisgym.games.actions import choices
 from lewisgym.games.bandits import RegretGame, Rounds, reward
 
 

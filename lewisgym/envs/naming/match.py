@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.envs import actions
 from lewisgym.envs.signaling import rendering
+from lewisgym.games import actions
 from lewisgym.games.naming import NamingGame
 from lewisgym.games.population import PopulationGame
 from lewisgym.games.signaling import spectrum

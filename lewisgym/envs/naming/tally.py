@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.envs.actions import choice
 from lewisgym.envs.naming.match import HEARS, SPEAKS
 from lewisgym.envs.wrappers import record_scores
+from lewisgym.games.actions import choice
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.metrics.population import homonymy, synonymy
 
@@ -142,7 +142,7 @@ class ExactTally(PopulationTally):
         super().__init__(match, window)
 
     def begin(self) -> None:
-        from lewisgym.metrics import ledger
+        from lewisgym.solvers import running_accuracy as ledger
 
         super().begin()
         self._ledger, self._enter = ledger.empty_ledger(self._game), ledger.enter

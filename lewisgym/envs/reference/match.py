@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.envs.reference.seats import ContextListenerSeat, ContextSpeakerSeat
 from lewisgym.envs.signaling import rendering
 from lewisgym.envs.signaling.match import Match
 from lewisgym.envs.signaling.tally import SignalingTally
+from lewisgym.games.context_roles import ContextListenerRole, ContextSpeakerRole
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
 
 
 class ReferenceMatch(Match):
     """The listener sees the context too, and its guess is a position."""
 
-    seats = ContextSpeakerSeat, ContextListenerSeat
-    listener: ContextListenerSeat
+    seats = ContextSpeakerRole, ContextListenerRole
+    listener: ContextListenerRole
 
     def _draw(self) -> None:
         super()._draw()

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from lewisgym import checks
 from lewisgym.arrays import Stream
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.seats import ListenerSeat, Seat, SpeakerSeat
+from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 ROUNDS_PER_DRAW = 256
@@ -28,7 +28,7 @@ class Played(NamedTuple):
 class Match:
     """Call `begin`, `speak` and `listen` in turn. Chance is drawn ahead, for many rounds at once."""
 
-    seats: ClassVar[tuple[type[Seat], type[Seat]]] = SpeakerSeat, ListenerSeat
+    seats: ClassVar[tuple[type[Role], type[Role]]] = SpeakerRole, ListenerRole
     show: ClassVar[Any] = staticmethod(rendering.render)
 
     def __init__(self, game: SignalingGame, shared: bool) -> None:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from lewisgym import checks
-from lewisgym.envs.signaling.players import Player
 from lewisgym.envs.signaling.staging import staging
+from lewisgym.evaluation.players import Player
 from lewisgym.games.signaling import SignalingGame
 
 KEYWORDS = ("role", "partner", "shared_spaces", "render_mode")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lewisgym.envs.reference import players as in_context
 from lewisgym.envs.reference.match import ReferenceMatch, ReferenceTally
 from lewisgym.envs.signaling.match import Match
-from lewisgym.envs.signaling.players import Player, as_player
 from lewisgym.envs.signaling.tally import SignalingTally
+from lewisgym.evaluation import context_players as in_context
+from lewisgym.evaluation.players import Player, as_player
 from lewisgym.games.reference import ReferenceGame
 from lewisgym.games.signaling import SignalingGame
 

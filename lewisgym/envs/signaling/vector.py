@@ -10,9 +10,9 @@ from lewisgym.arrays import Array, namespace
 from lewisgym.envs import vector
 from lewisgym.envs.signaling import rendering, roles
 from lewisgym.envs.signaling.match import NOT_STARTED, Played
-from lewisgym.envs.signaling.seats import as_words
 from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.tally import SignalingTally
+from lewisgym.games.roles import as_words
 from lewisgym.games.signaling import SignalingGame
 
 

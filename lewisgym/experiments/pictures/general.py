@@ -52,3 +52,6 @@ def by_table(results: Results, *names: str) -> list[list[tuple[int, Part]]]:
         key = tuple(np.asarray(getattr(part.game, name), dtype=float).tobytes() for name in names)
         groups.setdefault(key, []).append((index, part))
     return list(groups.values())[:MOST_EXAMPLES]
+
+
+PICTURES = (learning_curves,)

@@ -9,8 +9,8 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Array, Stream, namespace, one_hot, place, rows
-from lewisgym.envs.reference.seats import ContextSeat
-from lewisgym.envs.signaling import players
+from lewisgym.evaluation import players
+from lewisgym.games.context_roles import ContextRole
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.inputs import ratio
@@ -47,7 +47,7 @@ class LiteralAgent:
 
 
 class ContextPlayer(ABC):
-    seat: ContextSeat
+    role: ContextRole
 
     @abstractmethod
     def act(self, cue: Any, stream: Stream) -> Array:
@@ -69,22 +69,22 @@ class ContextPlayer(ABC):
 class LexiconPlayer(ContextPlayer):
     """Where no word fits the target, or no meaning the word, it chooses at random."""
 
-    def __init__(self, seat: ContextSeat, agent: LiteralAgent, game: ReferenceGame) -> None:
+    def __init__(self, role: ContextRole, agent: LiteralAgent, game: ReferenceGame) -> None:
         agent.check(game)
-        self.seat, self._agent = seat, agent
-        lexicon = agent.lexicon_for(game, f"the {seat.role}'s lexicon")
+        self.role, self._agent = role, agent
+        lexicon = agent.lexicon_for(game, f"the {role.name}'s lexicon")
         self._unknown_words = game.n_words - lexicon.shape[1]
-        players.with_words(lexicon, game, f"the {seat.role}'s lexicon")
-        self._lexicon = place(lexicon, seat.device)
+        players.with_words(lexicon, game, f"the {role.name}'s lexicon")
+        self._lexicon = place(lexicon, role.device)
 
     def act(self, cue: Any, stream: Stream) -> Array:
         xp, words = namespace(cue.context), self._lexicon.shape[1]
         actions = []
-        for chunk in chunks(len(cue.context), self.seat.game.context_size * (words + self.seat.game.context_size)):
+        for chunk in chunks(len(cue.context), self.role.game.context_size * (words + self.role.game.context_size)):
             context = cue.context[chunk]
             speaker, listener = self._reason(context)
             each = xp.arange(len(context), device=context.device)
-            if self.seat.role == "speaker":
+            if self.role.name == "speaker":
                 weights = speaker[each, cue.at(chunk).position]
             else:
                 word = cue.word[chunk]
@@ -94,7 +94,7 @@ class LexiconPlayer(ContextPlayer):
 
     def table(self) -> np.ndarray:
         """With the whole domain as the context."""
-        return self._padded(or_uniform(self._agent.reason(self._lexicon, self.seat.game, None)[0], -1))
+        return self._padded(or_uniform(self._agent.reason(self._lexicon, self.role.game, None)[0], -1))
 
     def literal_table(self) -> np.ndarray:
         return or_uniform(self._lexicon, -1)
@@ -106,7 +106,7 @@ class LexiconPlayer(ContextPlayer):
         return or_uniform(self._padded(self._reason(context)[1]), -2)
 
     def _reason(self, context: Array) -> tuple[Array, Array]:
-        return self._agent.reason(rows(self._lexicon, context), self.seat.game, context)
+        return self._agent.reason(rows(self._lexicon, context), self.role.game, context)
 
     def _padded(self, table: np.ndarray) -> np.ndarray:
         return np.pad(table, [(0, 0)] * (table.ndim - 1) + [(0, self._unknown_words)])
@@ -115,15 +115,15 @@ class LexiconPlayer(ContextPlayer):
 class ObservingPlayer(players.FunctionPlayer, ContextPlayer):
     """A function of observations. One that gives actions counts as certain of each."""
 
-    seat: ContextSeat
+    role: ContextRole
 
     def table(self) -> np.ndarray:
         """The mean over seeded contexts."""
-        game, stream = self.seat.game, Stream(np.random.default_rng(0))
-        samples = self._ask(self.seat.observe(game.draw(stream, 2))).ndim == 1
+        game, stream = self.role.game, Stream(np.random.default_rng(0))
+        samples = self._ask(self.role.observe(game.draw(stream, 2))).ndim == 1
         repeats = players.SAMPLES_PER_CUE if samples else CONTEXTS_PER_MEANING
         table = []
-        for chunk in chunks(game.n_meanings, repeats * (self.seat.width + game.n_words)):
+        for chunk in chunks(game.n_meanings, repeats * (self.role.width + game.n_words)):
             target = np.repeat(np.arange(game.n_meanings)[chunk], repeats)
             scenes = Scenes(target, game.contexts(stream, len(target), including=target))
             table.append(self._probabilities(scenes).reshape(-1, repeats, game.n_words).mean(1))
@@ -136,28 +136,28 @@ class ObservingPlayer(players.FunctionPlayer, ContextPlayer):
     def beliefs(self, context: np.ndarray, heard: np.ndarray) -> np.ndarray:
         beliefs = np.zeros((*context.shape, heard.shape[1]))
         each, word = np.nonzero(heard)
-        for chunk in chunks(len(word), self.seat.width):
+        for chunk in chunks(len(word), self.role.width):
             beliefs[each[chunk], :, word[chunk]] = self._probabilities(Heard(word[chunk], context[each[chunk]]))
         return beliefs
 
     def _probabilities(self, cue: Any) -> np.ndarray:
-        answer = self._ask(self.seat.observe(cue))
-        return one_hot(answer, self.seat.n_choices, float) if answer.ndim == 1 else answer
+        answer = self._ask(self.role.observe(cue))
+        return one_hot(answer, self.role.n_choices, float) if answer.ndim == 1 else answer
 
 
-def as_player(player: Any, role: type[Any], game: Any, device: str | None = None) -> ContextPlayer:
-    """Seat a `LiteralAgent` or its subclass, a lexicon, a function of observations, an agent or an SB3 model."""
+def as_player(player: Any, kind: type[Any], game: Any, device: str | None = None) -> ContextPlayer:
+    """Give a role to a `LiteralAgent`, a lexicon, a function of observations, an agent or an SB3 model."""
     if players.is_table(player):
         agent = player if isinstance(player, LiteralAgent) else LiteralAgent(player)
-        return LexiconPlayer(role(game, False, device), agent, game)
+        return LexiconPlayer(kind(game, False, device), agent, game)
     if players.is_model(player):
-        from lewisgym.envs.sb3 import model_function
+        from lewisgym.evaluation.models import model_function
 
-        seat = role(game, plays_both_roles(player, game), device)
-        return ObservingPlayer(seat, model_function(player, seat))
+        role = kind(game, plays_both_roles(player, game), device)
+        return ObservingPlayer(role, model_function(player, role))
     if hasattr(player, "act") and not hasattr(player, "probabilities"):
         player = functools.partial(players._act_on_each, player)
-    return ObservingPlayer(role(game, False, device), getattr(player, "probabilities", player))
+    return ObservingPlayer(kind(game, False, device), getattr(player, "probabilities", player))
 
 
 def plays_both_roles(model: Any, game: ReferenceGame) -> bool:

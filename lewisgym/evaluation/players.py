@@ -8,8 +8,8 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Array, Stream, cumulative, namespace, place, to_numpy
-from lewisgym.envs.actions import choices
-from lewisgym.envs.signaling.seats import Seat, as_words
+from lewisgym.games.actions import choices
+from lewisgym.games.roles import Role, as_words
 from lewisgym.games.signaling import MAX_WORDS, SignalingGame
 
 SAMPLES_PER_CUE = 1000
@@ -17,7 +17,7 @@ SAMPLES_PER_CUE = 1000
 
 
 class Player(Protocol):
-    seat: Seat
+    role: Role
 
     def act(self, cue: Any, stream: Stream) -> Array:
         """A word, vector or guess for each round."""
@@ -27,14 +27,14 @@ class Player(Protocol):
 
 
 class TablePlayer:
-    def __init__(self, seat: Seat, table: np.ndarray) -> None:
-        self.seat, self._table = seat, table
+    def __init__(self, role: Role, table: np.ndarray) -> None:
+        self.role, self._table = role, table
         # Row r's running sums, raised by r, so that one search serves a batch of different rows.
         stacked = (cumulative(table) + np.arange(len(table))[:, None]).ravel()
-        self._stacked = namespace(seat.table).asarray(stacked, device=seat.device)
+        self._stacked = namespace(role.table).asarray(stacked, device=role.device)
 
     def act(self, cue: Any, stream: Stream) -> Array:
-        row = self.seat.row(cue)
+        row = self.role.row(cue)
         xp = namespace(row)
         draws = xp.astype(row, xp.float64) + stream.uniform(len(row))
         return xp.searchsorted(self._stacked, draws, side="right") % self._table.shape[1]
@@ -46,50 +46,50 @@ class TablePlayer:
 class FunctionPlayer:
     """A function from a batch of observations to a batch of probabilities, or of actions."""
 
-    def __init__(self, seat: Seat, function: Callable[[Array], Any], gives_vectors: bool = False) -> None:
-        self.seat, self._function, self._gives_vectors = seat, function, gives_vectors
+    def __init__(self, role: Role, function: Callable[[Array], Any], gives_vectors: bool = False) -> None:
+        self.role, self._function, self._gives_vectors = role, function, gives_vectors
 
     def act(self, cue: Any, stream: Stream) -> Array:
-        answer = self._ask(self.seat.observe(cue))
+        answer = self._ask(self.role.observe(cue))
         return answer if answer.ndim == 1 or self._gives_vectors else stream.categorical(answer)
 
     def table(self) -> np.ndarray:
-        answer = self._ask(self.seat.table.copy())
+        answer = self._ask(self.role.table.copy())
         if answer.ndim == 2 and not self._gives_vectors:
             return answer
-        table = np.zeros((len(answer), self.seat.n_choices))
+        table = np.zeros((len(answer), self.role.n_choices))
         for _ in range(SAMPLES_PER_CUE):
-            table[np.arange(len(table)), as_words(self._ask(self.seat.table.copy()))] += 1
+            table[np.arange(len(table)), as_words(self._ask(self.role.table.copy()))] += 1
         return table / SAMPLES_PER_CUE
 
     def _ask(self, observations: Array) -> Array:
-        seat, count = self.seat, len(observations)
+        role, count = self.role, len(observations)
         answer = to_numpy(self._function(observations))
         if self._gives_vectors:
-            return seat.decode_many(answer, count)
+            return role.decode_many(answer, count)
         if answer.shape == (count,) and answer.dtype.kind in "iu":
-            return choices(answer, seat.n_actions, seat.role, count, seat.device) % seat.n_choices
-        name = f"the {seat.role}'s probabilities for a batch of {count} observations"
-        probabilities = checks.distributions(name, answer, (count, seat.n_actions))
-        wrapped = np.pad(probabilities, [(0, 0), (0, -seat.n_actions % seat.n_choices)])
-        return place(wrapped.reshape(count, -1, seat.n_choices).sum(1), seat.device)
+            return choices(answer, role.n_actions, role.name, count, role.device) % role.n_choices
+        name = f"the {role.name}'s probabilities for a batch of {count} observations"
+        probabilities = checks.distributions(name, answer, (count, role.n_actions))
+        wrapped = np.pad(probabilities, [(0, 0), (0, -role.n_actions % role.n_choices)])
+        return place(wrapped.reshape(count, -1, role.n_choices).sum(1), role.device)
 
 
-def as_player(player: Any, role: type[Seat], game: SignalingGame, device: str | None = None) -> Player:
-    """Seat a table, a function of observations, an agent or an SB3 model."""
+def as_player(player: Any, kind: type[Role], game: SignalingGame, device: str | None = None) -> Player:
+    """Give a role to a table, a function of observations, an agent or an SB3 model."""
     if is_model(player):
-        from lewisgym.envs.sb3 import model_function
+        from lewisgym.evaluation.models import model_function
 
-        seat = role(game, plays_both_roles(player, game), device)
-        return FunctionPlayer(seat, model_function(player, seat), seat.sends_vectors)
-    seat = role(game, False, device)
-    if hasattr(player, "act") and (seat.sends_vectors or not hasattr(player, "probabilities")):
-        return FunctionPlayer(seat, functools.partial(_act_on_each, player), seat.sends_vectors)
+        role = kind(game, plays_both_roles(player, game), device)
+        return FunctionPlayer(role, model_function(player, role), role.sends_vectors)
+    role = kind(game, False, device)
+    if hasattr(player, "act") and (role.sends_vectors or not hasattr(player, "probabilities")):
+        return FunctionPlayer(role, functools.partial(_act_on_each, player), role.sends_vectors)
     if not is_table(player):
-        return FunctionPlayer(seat, getattr(player, "probabilities", player))
-    if seat.role == "listener":
-        return TablePlayer(seat, listener_table(game, player).T)
-    return TablePlayer(seat, with_words(speaker_table(game, player), game, "speaker"))
+        return FunctionPlayer(role, getattr(player, "probabilities", player))
+    if role.name == "listener":
+        return TablePlayer(role, listener_table(game, player).T)
+    return TablePlayer(role, with_words(speaker_table(game, player), game, "speaker"))
 
 
 def is_model(player: Any) -> bool:

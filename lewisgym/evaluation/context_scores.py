@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym.arrays import Stream, one_hot
-from lewisgym.envs.reference.players import (
+from lewisgym.evaluation.context_players import (
     ContextPlayer,
     LexiconPlayer,
     LiteralAgent,
@@ -15,8 +15,8 @@ from lewisgym.envs.reference.players import (
     or_uniform,
     plays_both_roles,
 )
-from lewisgym.envs.reference.seats import ContextListenerSeat, ContextSpeakerSeat
-from lewisgym.envs.signaling.players import is_model, is_table
+from lewisgym.evaluation.players import is_model, is_table
+from lewisgym.games.context_roles import ContextListenerRole, ContextSpeakerRole
 from lewisgym.games.reference import ReferenceGame
 from lewisgym.metrics.information import complexity
 from lewisgym.metrics.scoring import score
@@ -34,8 +34,8 @@ def assess_in_context(
         listener = speaker
     if is_table(speaker) and is_table(listener):
         game = _with_room_for(game, speaker)
-    sender = as_player(speaker, ContextSpeakerSeat, game)
-    receiver = None if listener is None else as_player(listener, ContextListenerSeat, game)
+    sender = as_player(speaker, ContextSpeakerRole, game)
+    receiver = None if listener is None else as_player(listener, ContextListenerRole, game)
     speaking = sender.table()
     scores = {name: values.item() for name, values in score(game.domain, speaking[None]).items()}
     scores["reward"], listening = _played(game, sender, receiver)

@@ -2,7 +2,7 @@
 
 The speaker's cue is the scaled features of the target and then of the others, in the domain's order. So it
 cannot know the listener's order, and cannot say "the third". The listener's cue is the features of the
-context in random order, and then the one-hot word. Flags and the shared layout are as in `signaling.seats`.
+context in random order, and then the one-hot word. Flags and the shared layout are as in `roles`.
 """
 
 from typing import Any
@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from lewisgym.arrays import Array, namespace, place, rows
-from lewisgym.envs.signaling.seats import Seat, SpeakerSeat
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
+from lewisgym.games.roles import Role, SpeakerRole
 
 
-class ContextSeat(Seat):
+class ContextRole(Role):
     game: ReferenceGame
 
     def __init__(self, game: Any, shared: bool = False, device: str | None = None) -> None:
         self.game, self.shared, self.device = game.on(device), shared, device
-        speaks = self.role == "speaker"
+        speaks = self.name == "speaker"
         self.n_choices = game.n_words if speaks else game.context_size
         self.n_actions = max(game.n_words, game.context_size) if shared else self.n_choices
         self.sends_vectors = False
 
-        alone = SpeakerSeat(game, False, device)
+        alone = SpeakerRole(game, False, device)
         self.bound = alone.bound
         self.table = alone.table[:, alone.cue]
         """(meanings, features) scaled."""
@@ -45,8 +45,8 @@ class ContextSeat(Seat):
         return observations
 
 
-class ContextSpeakerSeat(ContextSeat):
-    role = "speaker"
+class ContextSpeakerRole(ContextRole):
+    name = "speaker"
 
     def observe(self, cue: Scenes) -> Array:
         xp = namespace(cue.context)
@@ -58,8 +58,8 @@ class ContextSpeakerSeat(ContextSeat):
         return cue.target
 
 
-class ContextListenerSeat(ContextSeat):
-    role = "listener"
+class ContextListenerRole(ContextRole):
+    name = "listener"
 
     def observe(self, cue: Heard) -> Array:
         observations = self.showing(cue.context)

@@ -12,7 +12,7 @@ import numpy as np
 
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 from lewisgym.jit import kernel, vectorized
-from lewisgym.metrics.logistic import Estimate
+from lewisgym.solvers.logistic import Estimate
 
 _NO_LIMITS = np.zeros(0, dtype=np.int64)
 

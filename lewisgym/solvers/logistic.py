@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lewisgym.jit import kernel
-from lewisgym.metrics.cholesky import dot, factor, solve
+from lewisgym.solvers.cholesky import dot, factor, solve
 
 CONVERGED = 1e-4
 """The largest change of a margin in Newton's last step. The error that is left is about its square."""

@@ -13,17 +13,17 @@ import numpy as np
 from gymnasium import spaces
 
 from lewisgym.arrays import Array, namespace, place, rows
-from lewisgym.envs import actions
+from lewisgym.games import actions
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 NOISE_REACH = 6
 """Observations are clipped this many standard deviations of the noise beyond the features."""
 
 
-class Seat(ABC):
+class Role(ABC):
     """One role of a game. A cue is what it answers: `Rounds` for the speaker, messages for the listener."""
 
-    role: str
+    name: str
     n_choices: int
     """The number of words for the speaker, and of meanings for the listener."""
 
@@ -31,7 +31,7 @@ class Seat(ABC):
         self.game = game.on(device)
         self.shared = shared
         self.device = device
-        speaks = self.role == "speaker"
+        speaks = self.name == "speaker"
         self.n_choices = game.n_words if speaks else game.n_meanings
         self.n_actions = max(game.n_words, game.n_meanings) if shared else self.n_choices
         self.sends_vectors = speaks and game.channel == "continuous" and not shared
@@ -77,13 +77,13 @@ class Seat(ABC):
     def decode(self, action: Any) -> Any:
         """Check one action. Surplus actions of the shared space wrap around."""
         if self.sends_vectors:
-            return actions.vectors(action, (self.n_choices,), self.role, None)
-        return actions.choice(action, self.n_actions, self.role) % self.n_choices
+            return actions.vectors(action, (self.n_choices,), self.name, None)
+        return actions.choice(action, self.n_actions, self.name) % self.n_choices
 
     def decode_many(self, batch: Any, count: int) -> Array:
         if self.sends_vectors:
-            return actions.vectors(batch, (count, self.n_choices), self.role, self.device)
-        batch = actions.choices(batch, self.n_actions, self.role, count, self.device)
+            return actions.vectors(batch, (count, self.n_choices), self.name, self.device)
+        batch = actions.choices(batch, self.n_actions, self.name, count, self.device)
         return batch % self.n_choices if self.n_actions > self.n_choices else batch
 
     def _holding(self, cues: Array) -> Array:
@@ -92,8 +92,8 @@ class Seat(ABC):
         return observations
 
 
-class SpeakerSeat(Seat):
-    role = "speaker"
+class SpeakerRole(Role):
+    name = "speaker"
 
     def observe(self, cue: Rounds) -> Array:
         if cue.seen is None:
@@ -104,8 +104,8 @@ class SpeakerSeat(Seat):
         return self.game.recognize(cue)
 
 
-class ListenerSeat(Seat):
-    role = "listener"
+class ListenerRole(Role):
+    name = "listener"
 
     def observe(self, cue: Array) -> Array:
         return rows(self.table, cue) if cue.ndim == 1 else self._holding(cue)

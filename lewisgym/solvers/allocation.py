@@ -16,8 +16,8 @@ import numpy as np
 
 from lewisgym.games.polytope import Vertex
 from lewisgym.jit import kernel
-from lewisgym.metrics.cholesky import factor, solve
-from lewisgym.metrics.confusion import confuse
+from lewisgym.solvers.cholesky import factor, solve
+from lewisgym.solvers.confusion import confuse
 
 WARM_STEPS, BOLD_STEPS, COLD_STEPS = 12, 60, 1000
 CENTERING = 0.15

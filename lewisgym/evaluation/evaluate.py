@@ -7,11 +7,11 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Stream, one_hot
-from lewisgym.envs.reference.scoring import assess_in_context
-from lewisgym.envs.signaling import players
-from lewisgym.envs.signaling.players import Player, as_player
-from lewisgym.envs.signaling.seats import ListenerSeat, SpeakerSeat, as_words
+from lewisgym.evaluation import players
+from lewisgym.evaluation.context_scores import assess_in_context
+from lewisgym.evaluation.players import Player, as_player
 from lewisgym.games.reference import ReferenceGame
+from lewisgym.games.roles import ListenerRole, SpeakerRole, as_words
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.scoring import score
 
@@ -57,19 +57,19 @@ def assess(game: SignalingGame | str, speaker: Any, listener: Any = None) -> Ass
     if hasattr(speaker, "columns") and hasattr(listener, "columns") and set(speaker.columns) == set(listener.columns):
         listener = listener[speaker.columns]
     only_tables = players.is_table(speaker) and players.is_table(listener)
-    seated = game
+    widened = game
     if players.is_table(speaker):
         speaker = players.speaker_table(game, speaker)
         if only_tables and speaker.shape[1] > game.n_words:
-            seated = dataclasses.replace(game, n_words=speaker.shape[1])
+            widened = dataclasses.replace(game, n_words=speaker.shape[1])
 
-    sender = as_player(speaker, SpeakerSeat, seated)
-    receiver = None if listener is None else as_player(listener, ListenerSeat, seated)
+    sender = as_player(speaker, SpeakerRole, widened)
+    receiver = None if listener is None else as_player(listener, ListenerRole, widened)
     speaking, listening = sender.table(), None if receiver is None else receiver.table().T
     table = score(game, speaking[None], None if listening is None else listening[None])
     scores = {name: values.item() for name, values in table.items()}
     if game.perception_noise or (game.channel == "continuous" and not only_tables):
-        scores["reward"] = _played_reward(seated, sender, receiver)
+        scores["reward"] = _played_reward(widened, sender, receiver)
     return Assessment(scores, speaking, listening)
 
 

@@ -11,14 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.games.constrained import ConstrainedGame, Problem
+from lewisgym.games.constrained import Problem
 from lewisgym.jit import kernel
-from lewisgym.metrics.confusion import BERNOULLI, confuse, is_beaten, nearest, variance_of
-from lewisgym.metrics.hardness import least_pulls
+from lewisgym.solvers.confusion import BERNOULLI, confuse, is_beaten, nearest, variance_of
 
 FIRST_PULLS = {"gaussian": 1, "bernoulli": 10}
 OPEN, SETTLED, BEATEN = range(3)
-SAME_POLICY = 1e-6
 
 
 class Rule(NamedTuple):
@@ -108,24 +106,3 @@ def checked_policy(problem: Problem, policy: Any) -> np.ndarray:
     if np.ndim(policy) == 0:
         return np.eye(problem.n_arms)[checks.whole("the recommended arm", policy, 0, problem.n_arms - 1)]
     return checks.distributions("the recommended policy", policy, (problem.n_arms,))
-
-
-def trial_scores(
-    game: ConstrainedGame, time: float, counts: np.ndarray, stopped: bool, policy: np.ndarray
-) -> dict[str, Any]:
-    """The scores of a run that recommends `policy`. `time` is the game's characteristic time."""
-    pulls, delta = int(counts.sum()), game.problem.delta
-    stopping_time = float(pulls) if stopped else math.nan
-    bound = math.nan if delta is None else least_pulls(time, delta)
-    correct = bool(np.abs(policy - game.policy).max() <= SAME_POLICY)
-    return {
-        "stopping_time": stopping_time,
-        "stopped": stopped,
-        "correct": correct,
-        "characteristic_time": time,
-        "lower_bound": bound,
-        "bound_ratio": stopping_time / bound if bound else math.nan,
-        "pulls": pulls,
-        "cost": pulls if stopped and correct else game.horizon,
-        "violation": game.problem.feasible.violation(counts / pulls) if pulls else 0.0,
-    }

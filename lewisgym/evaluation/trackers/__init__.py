@@ -1,0 +1,1 @@
+"""Trackers, which score whatever agent plays while it learns."""
