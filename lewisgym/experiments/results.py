@@ -37,6 +37,11 @@ class Part:
         return self.settings["labels"]
 
     @property
+    def unit(self) -> str:
+        """What a row stands for, and the column that names it: "seed", or "language" for field data."""
+        return self.settings.get("unit", "language" if self.settings["agent"] == "field data" else "seed")
+
+    @property
     def title(self) -> str:
         """What tells this part from the others."""
         named = [value if isinstance(value, str) else f"{name}={value}" for name, value in self.labels.items()]
@@ -49,8 +54,7 @@ class Part:
     @functools.cached_property
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame([run.scores for run in self.outcomes.values()])
-        # Field data has a row per language, and no seeds.
-        if "language" not in table:
+        if self.unit == "seed":
             table.insert(0, "seed", list(self.outcomes))
         return table
 
@@ -58,7 +62,7 @@ class Part:
     def names(self) -> list[str]:
         """Of the rows."""
         return [
-            f"{seed + 1}. {run.scores['language']}" if "language" in run.scores else f"seed {seed}"
+            f"seed {seed}" if self.unit == "seed" else f"{seed + 1}. {run.scores[self.unit]}"
             for seed, run in self.outcomes.items()
         ]
 

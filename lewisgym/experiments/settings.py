@@ -73,6 +73,7 @@ def make_setting(
         "labels": labels or {},
         "env_kwargs": recipe.arguments if recipe else {},
         "agent_kwargs": kind.settings(trainer),
+        "unit": trainer.unit,
         "device": device,
         "block_size": trainer.block_sizes[device_kind],
         "lewisgym": lewisgym.__version__,
