@@ -2,16 +2,20 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.features import read_features
+from lewisgym.datasets.columns import Table, folded
+from lewisgym.datasets.features import FEATURE_COLUMNS, plain_name, read_features
 from lewisgym.datasets.tables import read_table
 
-SIDES = ("winner", "loser")
-WHOLE = re.compile(r"\d+(\.0+)?")
+OPTIONAL_COLUMNS = ("loser", "left", "right", "tie", "count")
+MAX_JUDGMENTS = 2 * 10**7
+TIE = re.compile(r"(tie|draw)( ?\(.*\))?")
+YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
 log = logging.getLogger("lewisgym")
 
 
@@ -20,41 +24,87 @@ class Comparisons(NamedTuple):
     features: np.ndarray
     """(items, features), with no columns if none were given."""
     judgments: np.ndarray
-    """(judgments, 2) the winner's and the loser's places in `names`."""
+    """(judgments, 2) the winner's and the loser's places in `names`, or those of two items that tied."""
+    ties: np.ndarray
+    """(judgments,) whether each was a tie."""
 
 
-def read_comparisons(source: Any, features: Any = None) -> Comparisons:
-    """The judgments in a file or DataFrame with the columns `winner` and `loser`, or in a list of such pairs.
+def read_comparisons(source: Any, features: Any = None, columns: Mapping[str, Any] | None = None) -> Comparisons:
+    """Read the judgments in a file or DataFrame, or in a list of pairs of a winner and a loser.
 
-    The items are the rows of `features`, or else those that were compared, in sorted order.
+    The columns are `winner` and `loser`, with an optional `tie` that is true or false; or `left`, `right` and a
+    `winner` that is either item's name, its side, "tie" or "draw". An optional `count` repeats a row. `columns` maps
+    these names, and those of `read_features`, to the tables' own. The items are the rows of `features`, or else
+    those that were compared, in sorted order.
     """
+    columns = checks.mapping("columns", columns)
+    for ours in columns:
+        checks.one_of("key of columns", ours, ["winner", *OPTIONAL_COLUMNS, *FEATURE_COLUMNS * (features is not None)])
+    of_features = {ours: columns.pop(ours) for ours in FEATURE_COLUMNS if ours in columns}
     if isinstance(source, list | tuple | np.ndarray):
         pairs = np.array(source, dtype=object)
         if pairs.ndim != 2 or pairs.shape[1] != 2:
             raise ValueError(f"comparisons must be pairs of a winner and a loser, not {checks.shown(source)}")
-        source = dict(zip(SIDES, pairs.T.tolist(), strict=True))
-    table = read_table(source, SIDES)
-    for side in SIDES:
-        table.refuse(side, table.columns[side].map(len) == 0, "is empty; a comparison needs two items")
-    compared = {name for side in SIDES for name in table.columns[side].texts}
-    # A spreadsheet or pandas may write the number 12 as 12.0.
-    numbered = all(map(WHOLE.fullmatch, compared))
-    plain = {name: name.partition(".")[0] if numbered else name for name in compared}
+        source = dict(zip(("winner", "loser"), pairs.T.tolist(), strict=True))
+    table = read_table(source, ("winner",), OPTIONAL_COLUMNS, columns)
+    sides = ("winner", "loser") if "loser" in table and not columns.get("left") else ("left", "right")
+    for side in sides:
+        if side not in table:
+            raise ValueError(
+                f"{table.name} has a winner, and needs the column loser, or left and right; it has "
+                f"{', '.join(table.headings)[:120]!r}. Name yours with columns={{'left': ..., 'right': ...}}"
+            )
+        table.refuse(side, table[side].map(len) == 0, "is empty; a comparison needs two items")
+
+    compared = {name for side in sides for name in table[side].texts}
+    key = plain_name if all(plain_name(name).isdecimal() for name in compared) else str
     # The order of first appearance would put winners first.
-    names = tuple(sorted(set(plain.values()), key=lambda name: (len(name) * name.isdecimal(), name)))
+    names = tuple(sorted({*map(key, compared)}, key=lambda name: (len(name) * name.isdecimal(), name)))
     values = np.zeros((len(names), 0))
     if features is not None:
-        names, values, _ = read_features(features, set(plain.values()))
+        names, values, _ = read_features(features, {*names}, of_features)
     else:
         _warn_of_lookalikes(table.name, names)
-    places = {name: place for place, name in enumerate(names)}
-    places = {name: places.get(name, places.get(plain[name], -1)) for name in compared}
-    judgments = np.column_stack([table.columns[side].map(places.get) for side in SIDES])
+    places = {spelling(name): place for spelling in (key, str) for place, name in enumerate(names)}
+
+    def items(column: str) -> np.ndarray:
+        return table[column].map(lambda name: places.get(name, places.get(key(name), -1)))
+
+    judgments = np.column_stack([items(side) for side in sides])
     known = f"{checks.shown(names[0])} to {checks.shown(names[-1])}"
-    for side, own in zip(SIDES, judgments.T, strict=True):
+    for side, own in zip(sides, judgments.T, strict=True):
         table.refuse(side, own < 0, f"has no features; their rows are for the items {known}")
-    table.refuse("loser", judgments[:, 0] == judgments[:, 1], "is also the winner: an item is compared with itself")
-    return Comparisons(names, values, judgments)
+    table.refuse(sides[1], judgments[:, 0] == judgments[:, 1], f"is also the {sides[0]}: it is compared with itself")
+    ties = _marked_ties(table)
+    if sides[0] == "left":
+        right_won, ties = _outcomes(table, judgments == items("winner")[:, None], ties)
+        judgments[right_won] = judgments[right_won, ::-1]
+    counts = table.counts()
+    checks.whole(f"the number of judgments in {table.name}", int(counts.sum()), high=MAX_JUDGMENTS)
+    return Comparisons(names, values, judgments.repeat(counts.astype(int), axis=0), ties.repeat(counts.astype(int)))
+
+
+def _marked_ties(table: Table) -> np.ndarray:
+    """Return the column `tie`, (rows,), which is all false if there is no such column."""
+    table.refuse_unused("tie", r"(is[ _.]?)?(tie[ds]?|draw[ns]?)")
+    if "tie" not in table:
+        return np.zeros(len(table.lines), dtype=bool)
+    table.refuse("tie", table["tie"].map(lambda text: text.casefold() not in YES + NO), "must be true or false")
+    return table["tie"].map(lambda text: text.casefold() in YES)
+
+
+def _outcomes(table: Table, named: np.ndarray, ties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where the right item won, and the ties. `named`, (rows, 2), says whose name the winner is."""
+    winners = table["winner"].grouped(str.casefold, True)
+    left, right = (
+        named[:, at] | winners.map({side, folded(table.headings[table.places[side]])}.__contains__)
+        for at, side in enumerate(("left", "right"))
+    )
+    said_tie = winners.map(lambda text: bool(TIE.fullmatch(text)))
+    readings = np.sum([left, right, said_tie], axis=0)
+    table.refuse("winner", (readings == 0) & ~ties, "is neither of the row's items, nor left, right, tie or draw")
+    table.refuse("winner", readings > 1, "is both an item and an outcome; rename the item")
+    return right, ties | said_tie
 
 
 def _warn_of_lookalikes(source: str, names: tuple[str, ...]) -> None:

@@ -1,6 +1,7 @@
 """A row of numbers for each item, from a file, a DataFrame, a dict or an array."""
 
 import collections
+import functools
 import math
 import os
 import re
@@ -10,12 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.tables import HEADER_WITHIN, SEPARATORS, as_texts, read_text, split, tidy
+from lewisgym.datasets.columns import Table, as_number, folded, tidy
+from lewisgym.datasets.tables import HEADER_WITHIN, read_table
 
-NAME_HEADERS = re.compile(r"items?|names?|(.*[ _.-]|item|row)?(id|name)|index|unnamed: 0|", re.IGNORECASE)
-GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-Row = tuple[int, list[str]]
-"""A line's number and its cells."""
+FEATURE_COLUMNS = ("item", "features")
+NAME_HEADING = re.compile(r"items?|(.*[ _.-]|item|row)?(id|names?)")
+INDEX_HEADING = re.compile(r"|index|unnamed: 0(\.\d+)?|\.\.\.1")
+"""How pandas and R head their row numbers."""
+NO_WORD = re.compile(r"|#?n/?a|nan|null|none|[?-]|\W*\d[\d\W]*\w{0,3}")
+"""A missing value, or what is more likely a badly written number, such as "12 kg", than a name."""
+YEAR = re.compile(r"(19|20)\d\d")
 
 
 class Features(NamedTuple):
@@ -26,158 +31,160 @@ class Features(NamedTuple):
     named: bool
 
 
-def read_features(source: Any, items: Collection[str] = ()) -> Features:
-    """A file may have a title, a header and a column of item names; a DataFrame, such a column or an index.
+def read_features(source: Any, items: Collection[str] = (), columns: Mapping[str, Any] | None = None) -> Features:
+    """Read a row of numbers per item. Columns of ids and row numbers are left out.
 
-    Names that are numbers are told from a feature by a header such as `item`, `name` or `id`, or by holding all
-    the `items` that are known to exist.
+    `columns` may give the heading of the `item` names, and a list of the headings of the `features`. `items` are
+    names that are known to exist, which help to tell the column of names.
     """
-    names: list[str] | None = None
-    if isinstance(source, str | os.PathLike):
-        names, source = _from_file(str(source), read_text(source), items)
-    elif isinstance(source, Mapping) or hasattr(source, "iloc"):
-        names, source = _from_frame(source, items)
-    values = checks.table("features", source)
+    columns = checks.mapping("columns", columns)
+    for ours in columns:
+        checks.one_of("key of columns", ours, FEATURE_COLUMNS)
+    chosen = columns.pop("features", None)
+    if isinstance(source, Mapping) and not (columns or chosen or {"item", "name", "id"} & {*map(folded, source)}):
+        return _checked([tidy(str(name)) for name in source], list(source.values()))
+    if not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "iloc"):
+        return _checked(None, source)
+    if hasattr(source, "iloc") and source.index.name is not None:
+        columns.setdefault("item", source.index.name)
+    headings = [chosen] if isinstance(chosen, str | int) else list(chosen or ())
+    own = [heading for heading in (columns.get("item"), *headings) if heading is not None]
+    layout = functools.partial(_layout, {*map(folded, own)}, items)
+    table = read_table(source, (), tuple(columns), columns, layout)
+    places = [table.place(heading) for heading in headings]
+    name = table.places.get("item") if columns else _name_column(table, items, places)
+    if name is None and table.first_gap:
+        raise ValueError(f"{table.name}, line {table.first_gap}: it is empty, and rows without names count by place")
+    places = places or _feature_columns(table, name)
+    values = table.numbers(places)
+    if name is None:
+        return _checked(None, values)
+    table.use("item", name)
+    table.refuse("item", table[name].map(len) == 0, "is empty; name the item on every row")
+    names = table[name].map(str).tolist()
+    if re.fullmatch(r"(grand )?totals?|sum", names[-1].casefold()) and np.isclose(values[-1], values[:-1].sum(0)).any():
+        raise ValueError(f"{table.name}, line {table.lines[-1]}: this is a row of totals, and not an item; delete it")
+    return _checked(names, values)
+
+
+def plain_name(name: str) -> str:
+    """Return 12 for 12.0, as a spreadsheet or pandas may write a numbered item, and any other name as it is."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", name)
+
+
+def _checked(names: list[str] | None, values: Any) -> Features:
+    values = checks.table("features", values)
     values = checks.table("features", values[:, None] if values.ndim == 1 else values, (None, None))
-    named = names is not None
-    names = [tidy(name) for name in names or map(str, range(len(values)))]
-    if "" in names:
-        raise ValueError(f"features has no item name in row {names.index('') + 1} of its data")
-    name, count = collections.Counter(names).most_common(1)[0]
-    if count > 1:
-        raise ValueError(f"features has {count} rows for the item {checks.shown(name)}")
-    return Features(tuple(names), values, named)
+    for name, count in collections.Counter(names).most_common(1):
+        if count > 1:
+            raise ValueError(f"features has {count} rows for the item {checks.shown(name)}")
+    return Features(tuple(names or map(str, range(len(values)))), values, names is not None)
 
 
-def _from_frame(source: Any, items: Collection[str]) -> tuple[list[str] | None, Any]:
-    import pandas as pd
-
-    if isinstance(source, Mapping):
-        by_column = any(str(key).casefold() in ("item", "name", "id") for key in source)
-        source = pd.DataFrame(source) if by_column else pd.DataFrame(list(source.values()), list(source))
-    frame = pd.DataFrame(source)
-    names = None if frame.index.identical(pd.RangeIndex(len(frame))) else as_texts(frame.index)
-    if pd.api.types.is_integer_dtype(frame.index) and frame.index.name is None and frame.shape[1] > 1:
-        # Only the first column can be told to hold names by more than its first cells.
-        columns = [as_texts(frame.iloc[: HEADER_WITHIN if place else None, place]) for place in range(frame.shape[1])]
-        place = _name_column([str(label) for label in frame.columns], columns, items)
-        if place is not None:
-            names, frame = as_texts(frame.iloc[:, place]), frame.drop(columns=frame.columns[place])
-    for label, column in frame.items():
-        if column.dtype.kind not in "biuf" and (bad := pd.to_numeric(column, errors="coerce").isna()).any():
-            raise ValueError(f"features must be numbers, but column {label!r} has {checks.shown(column[bad].iloc[0])}")
-    return names, frame.astype(float).to_numpy()
-
-
-def _from_file(name: str, text: str, items: Collection[str]) -> tuple[list[str] | None, np.ndarray]:
-    header, rows = _layout(name, [line for line in enumerate(text.split("\n"), 1) if line[1].strip(' \t,;"')])
-    columns = [list(column) for column in zip(*(cells for _, cells in rows), strict=True)]
-    place = _name_column(header, columns, items) if len(columns) > 1 else None
-    names = None if place is None else columns.pop(place)
-    values = np.array([_numbers(name, column, rows) for column in columns]).T
-    if names and names[-1].casefold() in ("total", "sum") and np.allclose(values[-1], values[:-1].sum(0)):
-        raise ValueError(f"{name}, line {rows[-1][0]}: this is a row of totals, and not an item; delete it")
-    return names, values
-
-
-def _layout(name: str, lines: list[tuple[int, str]]) -> tuple[list[str], list[Row]]:
-    """The header, which is empty if there is none, and the rows of data, all of one width."""
-    sample = [line for _, line in lines[-HEADER_WITHIN:]]
-    # Commas come late, since they may be decimal marks. Spaces are how NumPy saves a table.
-    separator = next((mark for mark in (*SEPARATORS[::-1], " ") if _separates(sample, mark)), "\t")
-    rows = [(number, _trimmed(line, separator)) for number, line in lines if not _is_comment(line, separator)]
-    if not rows:
-        raise ValueError(f"{name} has no rows")
-    for number, line in lines:
-        if line.count('"') % 2 and split(line + "\n", separator)[-1].endswith("\n"):
-            raise ValueError(f"{name}, line {number}: a quotation mark is not closed on its line")
-    widths = collections.Counter(len(cells) for _, cells in rows[-HEADER_WITHIN:] if any(map(_is_number, cells)))
-    if not widths:
-        raise ValueError(f"{name} has no numbers, separated by commas, semicolons, tabs or spaces")
-    width = max(widths, key=lambda count: (widths[count], count))
-    start = 0
-    while not _is_data(rows[start][1], width):
-        start += 1
-    header = rows[start - 1][1] if start and len(rows[start - 1][1]) >= width - 1 else []
-    if not header and _numbers_the_columns(rows[start:]):
-        header, start = rows[start][1], start + 1
-    # R leaves out the header of the names. A header may come again where files were joined.
-    data = [row for row in rows[start:] if row[1] != header]
-    width = max(width, len(header))
-    for number, cells in data:
-        if len(cells) != width:
-            raise ValueError(f"{name}, line {number}: it has {len(cells)} cells, and the table has {width} columns")
-    return [""] * (width - len(header)) + header if header else [], data
-
-
-def _separates(lines: list[str], separator: str) -> bool:
-    """Whether the separator splits most lines that have digits into cells, with a number among them."""
-    rows = [_trimmed(line, separator) for line in lines if any(map(str.isdigit, line))]
-    return 2 * sum(len(cells) > 1 and any(map(_is_number, cells)) for cells in rows) >= len(rows)
-
-
-def _trimmed(line: str, separator: str) -> list[str]:
-    cells = [cell.strip() for cell in split(line.strip() if separator == " " else line, separator)]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _is_comment(line: str, separator: str) -> bool:
-    return line.startswith("#") and not any(map(_is_number, _trimmed(line, separator)[1:]))
-
-
-def _is_data(cells: list[str], width: int) -> bool:
-    """A row with a gap counts too, so that it is refused and not skipped. A title has more words than numbers."""
-    numbers = sum(map(_is_number, cells))
-    return numbers > 0 and (len(cells) == width or 2 * numbers > len(cells))
-
-
-def _numbers_the_columns(rows: list[Row]) -> bool:
-    """Whether the first row is a header of numbers: after a heading for the names, or 0, 1, 2… as pandas writes."""
-    first = rows[0][1]
-    if len(rows) < 2 or len(first) < 2:
-        return False
-    if NAME_HEADERS.fullmatch(first[0]) and all(cell.isdecimal() for cell in first[1:]):
-        return True
-    fractions = any(not cell.lstrip("-").isdecimal() for _, cells in rows[1:HEADER_WITHIN] for cell in cells)
-    return first == [str(place) for place in range(len(first))] and (fractions or len(first) > 3)
-
-
-def _name_column(header: list[str], columns: list[list[str]], items: Collection[str]) -> int | None:
-    for place, cells in enumerate(columns):
-        if 2 * sum(not _is_number(cell) and cell != "" for cell in cells[:HEADER_WITHIN]) > len(cells[:HEADER_WITHIN]):
+def _name_column(table: Table, items: Collection[str], features: list[int]) -> int | None:
+    """Of the columns that may hold names, take the first that lists all the known `items`, or else the first."""
+    headings = {place: folded(heading) for place, heading in enumerate(table.headings) if place not in features}
+    indexes = [place for place in headings if _is_index(table, place)]
+    found = [place for place in headings if NAME_HEADING.fullmatch(headings[place]) or _has_words(table, place)]
+    found.sort(key=lambda at: (headings[at] != "item", not _has_words(table, at), headings[at] != "name"))
+    first = [place for place in headings if place not in indexes][:1] if len(table.headings) > 1 else []
+    rows = [*map(str, range(len(table.lines)))]
+    for place in [*found, *first, *indexes] if items else ():
+        texts = [*map(plain_name, table[place].texts)]
+        if len(texts) == len(rows) and {*map(plain_name, items)} <= {*texts}:
+            if place not in found + indexes and texts != rows and {*items} <= {*rows}:
+                raise _unclear(table, place, "the items' names or a feature")
             return place
-    for place, label in enumerate(header):
-        if NAME_HEADERS.fullmatch(label) and (label or place == 0):
-            return place
-    first = {*map(tidy, columns[0])}
-    return 0 if items and len(first) == len(columns[0]) and first.issuperset(items) else None
+    return next(iter(found + indexes), None)
 
 
-def _numbers(name: str, cells: list[str], rows: list[Row]) -> np.ndarray:
-    values = np.array([_number(cell) for cell in cells])
-    bad, rule = ~np.isfinite(values), "is not a plain, finite number, as every cell but an item's name must be"
-    commas = [cell for cell in cells if "," in cell]
-    if not bad.any() and commas and (all(map(GROUPED.fullmatch, commas)) or any("." in cell for cell in cells)):
-        # 1,234 is a decimal only where another cell shows that commas are decimal marks, and none that points are.
-        others = [cell for _, row in rows for cell in row if _is_number(cell)]
-        if any("." in cell for cell in others) or all(GROUPED.fullmatch(cell) for cell in others if "," in cell):
-            bad = np.array(["," in cell for cell in cells])
-            rule = "may hold a decimal comma or a thousands separator; write numbers as 1234.5"
-    if bad.any():
-        raise ValueError(
-            f"{name}, line {rows[bad.argmax()][0]}: the feature {checks.shown(cells[bad.argmax()])} {rule}"
-        )
-    return values
+def _feature_columns(table: Table, name: int | None) -> list[int]:
+    """Return the places of all the columns but the names, ids and row numbers."""
+    places = [
+        place
+        for place, heading in enumerate(table.headings)
+        if not (place == name or _is_index(table, place) or NAME_HEADING.fullmatch(folded(heading)))
+    ]
+    if not places:
+        raise ValueError(f"{table.name} has no column of features")
+    for place in places:
+        if _has_words(table, place):
+            raise _unclear(table, place, "text, but features must be numbers")
+    before_names = places[0] < (len(table.headings) - 1 if name is None or _is_index(table, name) else name)
+    if before_names and len(table.lines) > 2 and _counts_up(table[places[0]].map(str).tolist()):
+        raise _unclear(table, places[0], "row numbers or a feature")
+    return places
 
 
-def _number(cell: str) -> float:
-    try:
-        return math.nan if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return math.nan
+def _unclear(table: Table, place: int, readings: str) -> ValueError:
+    return ValueError(
+        f"{table.name}: column {table.shown(place)} may hold {readings}; say which columns to use, by their headings, "
+        "with columns={'item': ..., 'features': [...]}"
+    )
+
+
+def _is_index(table: Table, place: int) -> bool:
+    headings = table.headings[: place + 1]
+    return any(table.headings) and all(INDEX_HEADING.fullmatch(folded(heading)) for heading in headings)
+
+
+def _has_words(table: Table, place: int) -> bool:
+    cells = table.cells[place][:HEADER_WITHIN]
+    return isinstance(cells, list) and 2 * sum(_is_word(tidy(cell)) for cell in cells) > len(cells)
+
+
+def _is_word(cell: str) -> bool:
+    return not NO_WORD.fullmatch(cell.casefold()) and not _is_number(cell)
 
 
 def _is_number(cell: str) -> bool:
-    return not math.isnan(_number(cell))
+    return not math.isnan(as_number(cell))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(start + step) for step in range(len(cells))] for start in (0, 1))
+
+
+def _layout(
+    given: set[str], items: Collection[str], head: list[list[str]], separator: str
+) -> tuple[int, list[str]] | None:
+    """The table starts at its first row that is as wide as the data, or holds no word. That row may be a header."""
+    # Rows without their empty ends, and without NumPy's comments.
+    trimmed = ("\0".join(map(tidy, row)).rstrip("\0").split("\0") for row in head)
+    rows = {place: row for place, row in enumerate(trimmed) if any(row) and (separator, row[0]) != (" ", "#")}
+    widths = [len(row) for row in rows.values() if any(map(_is_number, row))]
+    width = max(widths, key=lambda count: (widths.count(count), count), default=0)
+    with_digits = sum(any(map(str.isdigit, "".join(row))) for row in rows.values())
+    if 2 * len(widths) < with_digits or width < 1 + (separator not in (" ", "")):
+        return None
+    start = next(place for place, row in rows.items() if len(row) >= width or not any(map(_is_word, row)))
+    first, below = rows[start], [row for place, row in rows.items() if place > start]
+    if given & {*map(folded, first)} or _is_header(first, below, items):
+        return start + 1, first
+    if len(rows.get(start - 1, ())) == width - 1 > 0 and _is_number(first[0]):
+        # R gives its row numbers no heading. Any other short header is refused: a decimal comma may be the cause.
+        return start, [""] * (first[0] == "1" and separator != ",") + rows[start - 1]
+    # With no title, empty rows above the first are missing items.
+    return start if start > min(rows) or separator == " " else 0, [""] * width
+
+
+def _is_header(first: list[str], below: list[list[str]], items: Collection[str]) -> bool:
+    """Words head a table. Years, or 0, 1, 2 and so on, do so only where the rest shows it; else they are refused."""
+    words, others = [*filter(_is_word, first)], [cell for cell in first if cell and not _is_word(cell)]
+    if not others or not below:
+        return not others
+    if {*words} & {*items} or any(_is_number(cell) and not cell.isdecimal() for cell in others):
+        return False
+    if len(words) > 1 or NAME_HEADING.fullmatch(first[0].casefold()) or INDEX_HEADING.fullmatch(first[0].casefold()):
+        return True
+    years = all(map(YEAR.fullmatch, others)) and not any(map(YEAR.fullmatch, below[0]))
+    places = _counts_up(others) and (others[0] == "0" or len(others) > 2)
+    fractions = any(_is_number(cell) and as_number(cell) % 1 for row in below for cell in row)
+    if ((years or places) and words and items) or (places and others[0] == "0" and len(others) > 1 and fractions):
+        return True
+    if years or places:
+        raise ValueError(
+            f"the features' first row, {checks.shown(first)}, may be a header or an item; give the file a header of "
+            "words, or name a heading with columns={'item': ...}"
+        )
+    return False

@@ -1,38 +1,42 @@
 """Field data: tables of who named which chip with which term."""
 
-import re
+import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.datasets.columns import Column
 from lewisgym.datasets.order import chip_positions
-from lewisgym.datasets.tables import Column, Table, read_table
+from lewisgym.datasets.tables import read_table
 from lewisgym.datasets.wcs import NO_RESPONSE, Language
 
 MAX_LANGUAGES = 10_000
 MAX_TERMS = 4096
 MAX_COLUMNS = 200_000
-"""Of all the languages' tables, when each has as many terms as the richest."""
+"""The limit on the columns of all the languages' tables, when each has as many terms as the richest."""
 SURVEY_COLUMNS = ("language", "speaker", "chip", "term")
+LANGUAGE_HEADING = r"(.*[ _.-])?(l(a?ng|ingua|engua|num)|dialect|variet|glotto|iso|idioma|sprache).*"
 
 
-def read_responses(source: Any) -> list[Language]:
-    """The languages in a file or DataFrame of responses, or in the survey's own `term.txt`.
+def read_responses(source: Any, columns: Mapping[str, Any] | None = None) -> list[Language]:
+    """Read the languages in a file or DataFrame of responses, or in the survey's own `term.txt`.
 
-    The columns are `chip` (a cell such as E29, or the survey's number) and `term`, and optionally
-    `language`, `speaker` and `count`. Speakers are pooled. Letter case tells no two terms or languages
-    apart. An empty term, `*` and `?` mean no response.
+    The columns are `chip` (a cell such as E29, or the survey's number) and `term`, and optionally `language`,
+    `speaker` and `count`. `columns` maps these names to the table's own, as in `{"term": "response"}`. Speakers are
+    pooled. Letter case tells no two terms or languages apart. An empty term, `*` and `?` mean no response.
     """
-    table = read_table(source, ("chip", "term"), ("language", "count"), _survey_layout)
-    chips = chip_positions(table.columns["chip"].texts)[table.columns["chip"].codes]
+    table = read_table(source, ("chip", "term"), ("language", "speaker", "count"), columns, _survey_layout)
+    chips = chip_positions(table["chip"].texts)[table["chip"].codes]
     table.refuse("chip", chips < 0, "is neither a cell (A0, B0 to I40, J0) nor a chip number (1 to 330)")
-    terms = table.columns["term"].grouped(str.casefold)
-    counts = _counts(table) * terms.map(lambda term: term not in ("", *NO_RESPONSE))
+    terms = table["term"].grouped(str.casefold)
+    table.refuse_unused("language", LANGUAGE_HEADING, functools.partial(_separates_languages, chips, terms.codes))
+    counts = table.counts() * terms.map(lambda term: term not in ("", *NO_RESPONSE))
     languages = Column([Path(table.name).stem], np.zeros(len(chips), dtype=int))
-    if "language" in table.columns:
-        languages = table.columns["language"].grouped(str.casefold)
+    if "language" in table:
+        languages = table["language"].grouped(str.casefold)
         table.refuse("language", languages.map(len) == 0, "is empty; name the language on every row")
     checks.whole(f"the number of languages in {table.name}", len(languages.texts), high=MAX_LANGUAGES)
 
@@ -44,24 +48,25 @@ def read_responses(source: Any) -> list[Language]:
         rows = rows[counts[rows] > 0]
         if not len(rows):
             raise ValueError(f"{table.name} has no response for the language {checks.shown(name)}")
-        used, columns = np.unique(ranks[rows], return_inverse=True)
+        used, words = np.unique(ranks[rows], return_inverse=True)
         most = min(MAX_TERMS, MAX_COLUMNS // len(languages.texts))
         checks.whole(f"the number of terms of {checks.shown(name)}", len(used), high=most)
         spellings = [terms.texts[alphabet[rank]] for rank in used]
-        result.append(Language.from_responses(name, spellings, chips[rows], columns, counts[rows]))
+        result.append(Language.from_responses(name, spellings, chips[rows], words, counts[rows]))
     return result
 
 
-def _survey_layout(cells: list[str]) -> tuple[str, ...] | None:
-    return SURVEY_COLUMNS if len(cells) == 4 and all(cell.strip().isdecimal() for cell in cells[:3]) else None
+def _survey_layout(head: list[list[str]], separator: str) -> tuple[int, list[str]] | None:
+    """The survey's files have no header, so their very first row is three numbers and a term."""
+    start, cells = next(((place, row) for place, row in enumerate(head) if "".join(row).strip()), (0, []))
+    fits = len(cells) >= 4 and all(cell.strip().isdecimal() for cell in cells[:3]) and not "".join(cells[4:]).strip()
+    return (start, list(SURVEY_COLUMNS)) if fits else None
 
 
-def _counts(table: Table) -> np.ndarray:
-    if "count" not in table.columns:
-        return np.ones(len(table.lines))
-    # "1.000" and "1,000" could each be one or a thousand, so at most two zeros may follow a mark.
-    counts = table.columns["count"].map(
-        lambda text: float(match[1]) if (match := re.fullmatch(r"\+?(\d{1,15})(?:[.,]0{0,2})?", text)) else -1.0
-    )
-    table.refuse("count", counts < 0, "must be a whole number of 0 or more, with no thousands separator")
-    return counts
+def _separates_languages(chips: np.ndarray, terms: np.ndarray, groups: Column) -> bool:
+    """Tell whether a column's groups of rows name much the same chips, and mostly with terms of their own."""
+    n_groups, n_chips = len(groups.texts), len(np.unique(chips))
+    if n_chips < 20 or len(np.unique(chips * n_groups + groups.codes)) < 0.8 * n_chips * n_groups:
+        return False
+    users = np.bincount(np.unique(terms * n_groups + groups.codes) // n_groups)
+    return bool((users[terms] == 1).mean() > 0.5)

@@ -1,183 +1,175 @@
-"""The one reader of users' tables: text files as spreadsheets save them, or DataFrames."""
+"""The one reader of users' tables: text files and workbooks as spreadsheets save them, or DataFrames."""
 
 import csv
 import io
-import itertools
 import os
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.datasets.columns import Table, as_texts, folded
 
 MAX_BYTES = 64 * 2**20
-SEPARATORS = (",", ";", "\t")
+ENCODINGS = ("utf-8", "cp1252", "utf-16le", "utf-16be")
+SEPARATORS = ("\t", ";", ",", " ")
+"""Commas come late, since they may be decimal marks."""
 HEADER_WITHIN = 50
 """The header is looked for in this many first lines; what stands above it is a title."""
-INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-"""What fixed-width exports, web pages and joined files leave in cells."""
-
-
-def tidy(text: str) -> str:
-    """A cell without the differences that no reader of it would see."""
-    return unicodedata.normalize("NFC", " ".join(text.translate(INVISIBLE).split()))
-
-
-@dataclass(frozen=True)
-class Column:
-    """Cells as text, without surrounding spaces. Each distinct text is held, and parsed, once."""
-
-    texts: list[str]
-    """In order of first appearance."""
-    codes: np.ndarray
-    """(rows,) each cell's place in `texts`."""
-
-    @classmethod
-    def of(cls, cells: Iterable[str]) -> "Column":
-        raw: dict[str, int] = {}
-        codes = np.array([raw.setdefault(cell, len(raw)) for cell in cells], dtype=np.int64)
-        return cls(list(raw), codes).grouped(tidy, True)
-
-    def grouped(self, key: Callable[[str], str], rename: bool = False) -> "Column":
-        """With texts of equal `key` as one: spelled as the first was, or with `rename` as the key."""
-        groups: dict[str, tuple[int, str]] = {}
-        places = [groups.setdefault(key(text), (len(groups), text))[0] for text in self.texts]
-        texts = list(groups) if rename else [first for _, first in groups.values()]
-        return Column(texts, np.array(places, dtype=np.int64)[self.codes])
-
-    def map(self, parse: Callable[[str], Any]) -> np.ndarray:
-        """(rows,) the parsed cells."""
-        return np.array([parse(text) for text in self.texts])[self.codes]
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    columns: Mapping[str, Column]
-    """By their names in lower case."""
-    lines: np.ndarray
-    """(rows,) where each row is in the source, counting from 1."""
-
-    def refuse(self, column: str, bad: np.ndarray, rule: str) -> None:
-        """Name the first row that `bad` marks, if there is one."""
-        if bad.any():
-            row, cells = bad.argmax(), self.columns[column]
-            text = checks.shown(cells.texts[cells.codes[row]][:60])
-            raise ValueError(f"{self.name}, line {self.lines[row]}: the {column} {text} {rule}")
+Layout = Callable[[list[list[str]], str], tuple[int, list[str]] | None]
+"""Takes a file's first rows as one separator splits them, and that separator ("" for a workbook). Gives the place of
+the first row of data and the headings, or None if the separator does not fit."""
 
 
 def read_table(
     source: Any,
-    required: Sequence[str],
+    required: Sequence[str] = (),
     optional: Sequence[str] = (),
-    headerless: Callable[[list[str]], Sequence[str] | None] | None = None,
+    columns: Mapping[str, Any] | None = None,
+    layout: Layout | None = None,
 ) -> Table:
-    """Read the named columns from a file's path, a DataFrame or a dict of columns. Others are ignored.
+    """Read a file's path, a DataFrame or a dict of columns, in which `required` and `optional` name our columns.
 
-    `headerless` may name the columns of a file with no header, given the cells of its first row.
+    `columns` maps our names to the table's own headings, or to None for a column that is not to be used. `layout`
+    finds the data in a file that has no header with the required columns.
     """
-    if not isinstance(source, str | os.PathLike):
-        return _from_columns(source, required, optional)
-    text = read_text(source)
-    first_lines = list(itertools.islice(io.StringIO(text), HEADER_WITHIN))
-    for number, line in enumerate(first_lines):
-        for separator in SEPARATORS:
-            if set(required) <= set(names := [_name(cell) for cell in split(line, separator)]):
-                return _from_rows(str(source), text, separator, number + 1, names, [*required, *optional])
-    for number, line in enumerate(first_lines if headerless else ()):
-        for separator in SEPARATORS:
-            if headerless and (found := headerless(split(line, separator))):
-                return _from_rows(str(source), text, separator, number, list(found), [*required, *optional])
-    first = checks.shown(next((line.strip()[:80] for line in first_lines if line.strip()), ""))
-    raise ValueError(
-        f"{source} has no header with the columns {' and '.join(required)}, separated by commas, "
-        f"semicolons or tabs; its first line is {first}"
-    )
+    given = checks.mapping("columns", columns)
+    for ours, theirs in given.items():
+        checks.one_of("key of columns", ours, [*required, *optional])
+        if theirs is None and ours in required:
+            raise ValueError(f"columns must give a heading for {ours!r}, which is required")
+    taken = {folded(theirs) for theirs in given.values() if theirs is not None}
+    headings = {ours: ours for ours in (*required, *optional) if ours in required or ours not in taken} | given
+    if isinstance(source, str | os.PathLike):
+        needed = [folded(headings[ours]) for ours in required]
+        table = _from_file(Path(source).expanduser(), needed, {*map(folded, headings.values())}, layout)
+    else:
+        table = _from_frame(source)
+    for ours, theirs in headings.items():
+        if theirs is None:
+            table.declined.add(ours)
+        elif ours in given or ours in required or ours in map(folded, table.headings):
+            table.use(ours, table.place(theirs))
+    table.drop_empty_rows(list(table.places.values() if required else range(len(table.headings))))
+    return table
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    path = Path(path).expanduser()
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no file {path}")
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-
-
-def _name(cell: Any) -> str:
-    return tidy(str(cell)).casefold()
-
-
-def split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
-
-
-def _places(name: str, header: list[str], wanted: Sequence[str]) -> dict[str, int]:
-    for column in wanted:
-        if header.count(column) > 1:
-            raise ValueError(f"{name} has more than one column {column!r}")
-    return {column: header.index(column) for column in wanted if column in header}
-
-
-def _from_rows(name: str, text: str, separator: str, skip: int, header: list[str], wanted: Sequence[str]) -> Table:
-    places = _places(name, header, wanted)
-    width = 1 + max(place for place, column in enumerate(header) if column)
-    reader = csv.reader(itertools.islice(io.StringIO(text), skip, None), delimiter=separator, skipinitialspace=True)
-    cells: list[str] = []
-    lines, line = [], skip + 1
-    try:
-        for row in reader:
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise csv.Error(f"it has more cells than the {width} columns; quote text that holds {separator!r}")
-                row = (row + [""] * width)[:width]
-            if skip + reader.line_num > line and any("\n" in row[place].strip() for place in places.values()):
-                raise csv.Error("a quotation mark is not closed on its line")
-            cells += row
-            lines.append(line)
-            line = skip + reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{name}, line {line}: {error}") from None
-    return _table(name, {column: cells[place::width] for column, place in places.items()}, lines)
-
-
-def _from_columns(source: Any, required: Sequence[str], optional: Sequence[str]) -> Table:
+def _from_frame(source: Any) -> Table:
     import pandas as pd
 
     if not isinstance(source, pd.DataFrame | Mapping):
-        raise TypeError(
-            f"a table of {' and '.join(required)} must be a file's path or a DataFrame, not {checks.shown(source)}"
-        )
+        raise TypeError(f"a table must be a file's path or a DataFrame, not {checks.shown(source)}")
     frame = pd.DataFrame(source)
-    places = _places("the table", [_name(column) for column in frame.columns], [*required, *optional])
-    if missing := [column for column in required if column not in places]:
-        raise ValueError(f"the table has no column {missing[0]!r}; it has {checks.shown(list(frame.columns))}")
-    columns = {column: as_texts(frame.iloc[:, place]) for column, place in places.items()}
-    return _table("the table", columns, range(1, len(frame) + 1))
+    labeled = not frame.index.identical(pd.RangeIndex(len(frame)))
+    levels = enumerate(frame.index.names if labeled else ())
+    parts = [(name, frame.index.get_level_values(level)) for level, name in levels if name not in list(frame.columns)]
+    parts += frame.items()
+    cells = [part.to_numpy() if part.to_numpy().dtype.kind in "biuf" else as_texts(part) for _, part in parts]
+    headings = ["" if name is None else str(name) for name, _ in parts]
+    return Table("the table", headings, cells, np.arange(len(frame)) + 1)
 
 
-def as_texts(cells: Any) -> list[str]:
-    """A pandas column or index as text, with 3.0 as "3" and a missing value as ""."""
+def _from_file(path: Path, needed: list[str], known: set[str], layout: Layout | None) -> Table:
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    _limit(path, path.stat().st_size)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        sheet = _sheet(path)
+        separator, start, headings = _find(path, {"": sheet[:HEADER_WITHIN]}, needed, known, layout)
+        return _table(path, headings, enumerate(sheet[start:], start + 1), separator)
+    lines = _lines(path)
+    first = [line.rstrip("\n") for line in lines[:HEADER_WITHIN]]
+    heads = {mark: [next(_reader([line[: csv.field_size_limit()]], mark)) for line in first] for mark in SEPARATORS}
+    separator, start, headings = _find(path, heads, needed, known, layout)
+    return _table(path, headings, _rows(path, lines, start, separator), separator)
+
+
+def _limit(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
+
+
+def _lines(path: Path) -> list[str]:
+    from bs4 import UnicodeDammit
+
+    # A byte-order mark decides; then the first of these that fits. Statistics would mistake short Western files.
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS[:2])
+    if decoded.original_encoding not in ENCODINGS:
+        raise ValueError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text; save it as 'CSV UTF-8' or as .xlsx")
+    return io.StringIO(decoded.unicode_markup, newline=None).readlines()
+
+
+def _sheet(path: Path) -> list[list[str]]:
     import pandas as pd
 
-    return ["" if pd.isna(cell) else str(cell) for cell in pd.Series(cells).convert_dtypes()]
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _limit(path, sum(part.file_size for part in archive.infolist()))
+        sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
+        raise ValueError(f"{path} is not an Excel workbook, or is damaged ({error})") from None
+    filled = [name for name, sheet in sheets.items() if sheet.size]
+    if len(filled) > 1:
+        raise ValueError(f"{path} has the sheets {checks.shown(filled)}; save the one with the table on its own")
+    return [row for name in filled for row in sheets[name].fillna("").map(str).to_numpy().tolist()]
 
 
-def _table(name: str, cells: Mapping[str, list[str]], lines: Sequence[int]) -> Table:
-    """Without the rows that are empty or repeat the header, as where files were joined."""
-    columns = {column: Column.of(own) for column, own in cells.items()}
-    empty = np.all([own.map(lambda text: not text) for own in columns.values()], axis=0)
-    header = np.all([own.map(_name) == column for column, own in columns.items()], axis=0) if lines else empty
-    keep = ~(empty | header)
-    if not keep.any():
-        raise ValueError(f"{name} has no rows")
-    if not keep.all():
-        columns = {column: Column.of(itertools.compress(own, keep)) for column, own in cells.items()}
-    return Table(name, columns, np.array(lines)[keep])
+def _find(
+    path: Path, heads: dict[str, list[list[str]]], needed: list[str], known: set[str], layout: Layout | None
+) -> tuple[str, int, list[str]]:
+    """The separator, the place of the first row of data, and the headings."""
+    rows = [(mark, place + 1, row) for mark, head in heads.items() if mark != " " for place, row in enumerate(head)]
+    if headers := [each for each in rows if needed and set(needed) <= set(map(folded, each[2]))]:
+        return max(headers, key=lambda each: len(known.intersection(map(folded, each[2]))))
+    for separator, head in heads.items():
+        if layout and (found := layout(head, separator)):
+            return separator, *found
+    if not needed:
+        raise ValueError(f"{path} has no rows, or no numbers separated by commas, semicolons, tabs or spaces")
+    first = next((line for mark, _, row in rows if (line := (mark or ",").join(row)).strip(",\t ")), "")
+    raise ValueError(
+        f"{path} has no header with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}; its first line is "
+        f"{checks.shown(first[:80])}. Name your own headings with columns= or --column"
+    )
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _rows(path: Path, lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader, done = _reader(lines[start:], separator), start
+    try:
+        for row in reader:
+            if start + reader.line_num > done + 1:
+                # A stray quotation mark would swallow the rows after it.
+                next(_reader(lines[done : start + reader.line_num], separator, strict=True))
+            yield done + 1, row
+            done = start + reader.line_num
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {done + 1}: a quotation mark is not closed ({error})") from None
+
+
+def _table(path: Path, headings: list[str], rows: Iterable[tuple[int, list[str]]], separator: str) -> Table:
+    width, lines = len(headings), []
+    while width > 1 and not headings[width - 1].strip() and any(headings):
+        width -= 1
+    cells: list[str] = []
+    for line, row in rows:
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise ValueError(
+                    f"{path}, line {line}: it has more cells than the {width} columns; give each column a heading, "
+                    "and quote text that holds the separator"
+                )
+            if len(row) < 2 <= width and not "".join(row).strip():
+                continue
+            row = (row + [""] * width)[:width]
+        cells += row
+        lines.append(line)
+    return Table(
+        str(path), headings[:width], [cells[place::width] for place in range(width)], np.array(lines), separator
+    )

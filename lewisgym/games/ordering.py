@@ -145,7 +145,7 @@ def ordering(
     if comparisons is not None:
         _refuse_with("comparisons", n_items=n_items, n_features=n_features, sharpness=sharpness, shift=shift or None)
         share = checks.positive("holdout", 0.1 if holdout is None else holdout)
-        names, features, judgments = read_comparisons(comparisons, features)
+        names, features, judgments, _ = read_comparisons(comparisons, features)
         n_holdout = max(round(share * len(judgments)), 1)
         if n_holdout >= len(judgments):
             raise ValueError(f"holdout={share} leaves none of the {len(judgments)} comparisons to ask for")

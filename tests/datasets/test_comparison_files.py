@@ -62,13 +62,14 @@ def test_features_tables(source):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1.5,,2\n1,2,3\n4,5,6\n", "line 1: the feature ''"),
-        ("1.5,2,\n1,2,3\n4,5,6\n", "line 1: it has 2 cells"),
-        ("a,1,2\nb,n/a,3\nc,4,5\n", "line 2: the feature 'n/a'"),
+        ("1.5,,2\n1,2,3\n4,5,6\n", "line 1: the cell '' in column 2"),
+        ("1.5,2,\n1,2,3\n4,5,6\n", "line 1: the cell '' in column 3"),
+        ("a,1,2\nb,n/a,3\nc,4,5\n", "line 2: the cell 'n/a' in column 2"),
         ("x;y\n1,234;5\n7;6\n", "line 2: .* decimal comma or a thousands"),
         ("a,1,2\nb,2,3\na,4,5\n", "2 rows for the item 'a'"),
         ("a,1,2\nb,2,3\nTotal,3,5\n", "line 3: this is a row of totals"),
-        ('item,x,y\n"a\nb",1,2\nc,3,4\n', "line 2: a quotation mark"),
+        ('item,x,y\n"a\nb",1,2\nc,3,4\n', "line 2: .* a quotation mark"),
+        ('item,x,y\n"a,1,2\nb,2,3\n"c",3,4\n', "line 2: a quotation mark"),
         ("item,x,y\n", "no numbers"),
         ("", "no rows"),
     ],
@@ -95,7 +96,7 @@ def test_the_order_of_items_does_not_tell_who_won():
         ("winner,loser\n0,1\n2,2\n", "line 3: .* compared with itself"),
         ("winner,loser\n1,2\n3,1\n", "line 3: the winner '3' has no features; .* '0' to '2'"),
         ("winner,loser\n0,\n", "line 2: the loser '' is empty"),
-        ("a,b\n0,1\n", "no header with the columns winner and loser"),
+        ("a,b\n0,1\n", "no header with the column winner"),
     ],
 )
 def test_bad_comparisons(text, message, file):

@@ -85,7 +85,7 @@ def test_the_surveys_own_file(data, survey, tmp_path):
         ("chip;term;count\nA0;x;1.000\n", "the count '1.000'"),
         ("language,chip,term\na,A0,x\n,B0,x\n", "line 3: the language '' is empty"),
         ("chip,term\nA0,*\n", "no response for the language"),
-        ("chip,term\nA0,café\n".encode("cp1252"), "not UTF-8"),
+        ("chip,term\nA0,青、赤\n".encode("shift_jis"), "not UTF-8"),
     ],
 )
 def test_bad_files_name_the_cause(tmp_path, text, message):

@@ -11,7 +11,7 @@ from lewisgym import checks
 from lewisgym.baselines.ordering import learners
 from lewisgym.baselines.ordering.trueskill import TrueSkill
 from lewisgym.datasets.features import read_features
-from lewisgym.datasets.tables import tidy
+from lewisgym.datasets.columns import tidy
 from lewisgym.games.ordering import MAX_ITEMS, checked_features
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 from lewisgym.metrics.ordering import remaining_uncertainty
