@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lewisgym
-from lewisgym.baselines.replicator import Replicator, step
+from lewisgym.baselines.replicator import Replicator
 from lewisgym.baselines.roth_erev import RothErev
 from lewisgym.baselines.trainer import Block
 from lewisgym.games.signaling import SignalingGame
@@ -62,7 +64,7 @@ def test_training_meets_the_noise_that_scoring_does(agent, settings, noise):
 
 def test_a_replicator_step_by_hand():
     speakers, listeners = np.array([[0.5, 0.5], [0.2, 0.8]]), np.array([[0.75, 0.25], [0.25, 0.75]])
-    speakers, listeners = step(speakers, listeners, np.eye(2) / 2, None)
+    speakers, listeners = Replicator().step(speakers, listeners, np.eye(2) / 2, None)
     assert np.allclose(speakers, [[3 / 4, 1 / 4], [1 / 13, 12 / 13]])
     assert np.allclose(listeners, [[15 / 17, 5 / 29], [2 / 17, 24 / 29]])
 
@@ -71,3 +73,23 @@ def test_a_replicator_step_by_hand():
 def test_bad_settings_are_named(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         run("roth-erev", settings)
+
+
+@given(st.integers(1, 40), st.integers(1, 20), st.sampled_from([0, 0.5]), st.sets(st.integers(0, 23), min_size=1))
+def test_a_replicator_seed_is_the_same_in_any_company(n_states, n_words, noise, wanted):
+    payoff = np.random.default_rng(n_states).normal(size=(n_states, n_states))
+    game = SignalingGame(np.full(n_states, 1 / n_states), payoff, np.eye(n_states), n_words, channel_noise=noise)
+    trainer, seed = Replicator(steps=4), max(wanted)
+    (alone,), (*_, last) = (trainer.train(game, Block(range(64), own)) for own in ((seed,), tuple(sorted(wanted))))
+    for part in ("scores", "arrays", "curve"):
+        np.testing.assert_equal(getattr(alone, part), getattr(last, part))
+
+
+def test_a_replicator_subclass_takes_its_own_steps():
+    class Mutating(Replicator):
+        def grow(self, shares, fitness, axis):
+            return 0.9 * super().grow(shares, fitness, axis) + 0.1 * shares.mean()
+
+    plain, mutating = (run(agent, {"steps": 200}).table for agent in ("replicator", Mutating))
+    assert plain.reward.median() > 0.99 and mutating.reward.between(0.5, plain.reward - 0.05).all()
+    assert run(Mutating, {"steps": 200}, [2]).table.iloc[0].equals(mutating.iloc[2])
