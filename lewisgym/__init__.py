@@ -7,10 +7,10 @@ environment does not wait for torch, pandas or Matplotlib.
 from typing import TYPE_CHECKING
 
 from lewisgym import registry
-from lewisgym.registry import game
+from lewisgym.registry import game, register_game
 
 if TYPE_CHECKING:
-    from lewisgym.baselines.trainer import Trainer
+    from lewisgym.baselines.trainer import Trainer, Unsuited
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
     from lewisgym.evaluation.evaluate import evaluate
@@ -26,11 +26,13 @@ __all__ = [
     "SB3VecEnv",
     "ScoreCallback",
     "Trainer",
+    "Unsuited",
     "bench",
     "evaluate",
     "game",
     "load",
     "record_scores",
+    "register_game",
     "report",
     "run",
     "score",
@@ -42,6 +44,7 @@ _HOMES = {
     "SB3VecEnv": "envs.sb3",
     "ScoreCallback": "envs.sb3",
     "Trainer": "baselines.trainer",
+    "Unsuited": "baselines.trainer",
     "bench": "experiments.benchmark",
     "evaluate": "evaluation.evaluate",
     "load": "experiments.results",

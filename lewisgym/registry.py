@@ -5,11 +5,13 @@ import importlib
 import inspect
 import os
 import pkgutil
+import re
 import sys
+import warnings
 import weakref
 from builtins import id as id_of
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -38,14 +40,22 @@ class AgentEntry(NamedTuple):
     """Whether it reads what a learner may not know. Benchmarks mark it, and never rank against it."""
 
 
+RANDOM = AgentEntry("baselines.task:RandomAgent", "Uniformly random play")
+
+
 @dataclass(frozen=True, eq=False)
 class Family:
-    """What games with the same rules share: their environments, and how outside agents are seated."""
+    """What games with the same rules share. Each part is a class, or its "module:name" within this package."""
 
-    views: Mapping[str, str]
-    outside: str
-    agents: Mapping[str, AgentEntry]
+    episode: Any
+    """The `Episode`, from which the views are built."""
+    trainer: Any = "baselines.stepwise:ManyRounds"
+    """What plays and scores a class with `act` and `learn`."""
+    agents: Mapping[str, AgentEntry] = field(default_factory=lambda: {"random": RANDOM})
     """The baselines. A name such as "sb3:<algorithm>" takes what follows the colon as the argument in brackets."""
+    gymnasium: Any = "envs.views:GymnasiumView"
+    vector: Any = None
+    """The native vector environment. Without one, Gymnasium steps the copies in turn."""
 
 
 class GameEntry(NamedTuple):
@@ -56,18 +66,14 @@ class GameEntry(NamedTuple):
 
 
 SIGNALING = Family(
-    views={
-        "gymnasium": "envs.signaling.single:SignalingEnv",
-        "vector": "envs.signaling.vector:SignalingVectorEnv",
-        "aec": "envs.signaling.multi:SignalingAECEnv",
-        "parallel": "envs.signaling.multi:SignalingParallelEnv",
-    },
-    outside="baselines.seated:SeatedPair",
+    episode="envs.signaling.episode:SignalingEpisode",
+    trainer="baselines.signaling:StepwisePair",
+    vector="envs.signaling.vector:SignalingVectorEnv",
     agents={
         "reinforce": AgentEntry("baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
         "iterated": AgentEntry("baselines.iterated:Iterated", "Neural iterated learning"),
         "sb3:<algorithm>": AgentEntry("baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
-        "random": AgentEntry("baselines.seated:RandomPair", "Uniformly random play"),
+        "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
         "dropout-thompson": AgentEntry(
             "baselines.dropout_thompson:DropoutThompson", "Reward networks that explore by dropout"
         ),
@@ -76,43 +82,37 @@ SIGNALING = Family(
     },
 )
 REFERENCE = Family(
-    views={
-        "gymnasium": "envs.reference.views:ReferenceEnv",
-        "vector": "envs.reference.views:ReferenceVectorEnv",
-        "aec": "envs.reference.views:ReferenceAECEnv",
-        "parallel": "envs.reference.views:ReferenceParallelEnv",
-    },
-    outside="baselines.reference.seated:SeatedReferencePair",
+    episode="envs.signaling.reference:ReferenceEpisode",
+    trainer="baselines.signaling:StepwiseReferencePair",
+    vector=SIGNALING.vector,
     agents={
         "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
         "sb3:<algorithm>": AgentEntry("baselines.reference.sb3:SB3ReferencePair", "Stable-Baselines3: PPO, A2C or DQN"),
-        "random": AgentEntry("baselines.reference.seated:RandomReferencePair", "Uniformly random play"),
+        "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
     },
 )
 NAMING = Family(
-    views={"aec": "envs.naming.views:NamingAECEnv", "parallel": "envs.naming.views:NamingParallelEnv"},
-    outside="baselines.naming.seated:SeatedPopulation",
+    episode="envs.naming.episode:NamingEpisode",
+    trainer="baselines.naming.stepwise:StepwiseNaming",
+    gymnasium="baselines.naming.among_baselines:AmongBaselines",
     agents={
         "exemplar": AgentEntry("baselines.naming.exemplar:Exemplar", "Learners who store meaning-signal pairs"),
-        "random": AgentEntry("baselines.naming.seated:RandomPopulation", "Uniformly random play"),
+        "random": AgentEntry("baselines.naming.stepwise:RandomPopulation", "Uniformly random play"),
     },
 )
 MINIMAL_NAMING = Family(
-    views={"aec": "envs.naming.views:MinimalNamingAECEnv", "parallel": "envs.naming.views:MinimalNamingParallelEnv"},
-    outside="baselines.naming.seated:SeatedPopulation",
+    episode="envs.naming.inventories:MinimalNamingEpisode",
+    trainer="baselines.naming.stepwise:StepwisePopulation",
+    gymnasium=NAMING.gymnasium,
     agents={
         "minimal": AgentEntry("baselines.naming.minimal:Minimal", "Inventories that collapse on success"),
-        "random": AgentEntry("baselines.naming.seated:RandomPopulation", "Uniformly random play"),
+        "random": RANDOM,
     },
 )
 BANDIT = Family(
-    views={
-        "gymnasium": "envs.bandits.single:BanditEnv",
-        "vector": "envs.bandits.vector:BanditVectorEnv",
-        "aec": "envs.one_seat:OneSeatAECEnv",
-        "parallel": "envs.one_seat:OneSeatParallelEnv",
-    },
-    outside="baselines.bandits.seated:SeatedBandit",
+    episode="envs.bandits.episode:BanditEpisode",
+    trainer="baselines.bandits.stepwise:StepwiseBandit",
+    vector="envs.bandits.vector:BanditVectorEnv",
     agents={
         "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
         "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
@@ -120,14 +120,8 @@ BANDIT = Family(
         "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
     },
 )
-CLUSTERED = Family(
-    views={
-        "gymnasium": "envs.bandits.single:BanditEnv",
-        "vector": "envs.bandits.vector:BanditVectorEnv",
-        "aec": "envs.one_seat:OneSeatAECEnv",
-        "parallel": "envs.one_seat:OneSeatParallelEnv",
-    },
-    outside="baselines.bandits.seated:SeatedBandit",
+CLUSTERED = replace(
+    BANDIT,
     agents={
         "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
         "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
@@ -142,14 +136,8 @@ CLUSTERED = Family(
         "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
     },
 )
-CONTEXTUAL = Family(
-    views={
-        "gymnasium": "envs.bandits.single:BanditEnv",
-        "vector": "envs.bandits.vector:BanditVectorEnv",
-        "aec": "envs.one_seat:OneSeatAECEnv",
-        "parallel": "envs.one_seat:OneSeatParallelEnv",
-    },
-    outside="baselines.bandits.seated:SeatedBandit",
+CONTEXTUAL = replace(
+    BANDIT,
     agents={
         "lints": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Linear Thompson sampling"),
         "lintsc": AgentEntry(
@@ -164,12 +152,8 @@ CONTEXTUAL = Family(
     },
 )
 CONSTRAINED = Family(
-    views={
-        "gymnasium": "envs.constrained:ConstrainedEnv",
-        "aec": "envs.one_seat:OneSeatAECEnv",
-        "parallel": "envs.one_seat:OneSeatParallelEnv",
-    },
-    outside="baselines.constrained.seated:SeatedExplorer",
+    episode="envs.constrained:ConstrainedEpisode",
+    trainer="baselines.constrained.stepwise:StepwiseExplorer",
     agents={
         "ctns": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Track-and-Stop"),
         "cge": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Game Explorer"),
@@ -186,8 +170,8 @@ CONSTRAINED = Family(
     },
 )
 ORDERING = Family(
-    views={"gymnasium": "envs.ordering:OrderingEnv"},
-    outside="baselines.ordering.seated:SeatedRanker",
+    episode="envs.ordering:OrderingEpisode",
+    trainer="baselines.ordering.stepwise:StepwiseRanker",
     agents={
         "guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Greedy uncertainty reduction"),
         "bayes-guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "GURO with a Laplace posterior"),
@@ -269,6 +253,8 @@ def builder(id: Any) -> tuple[str, Callable[..., Any]]:
 
     "module:Hours-v0" first imports the module that registers the id. "module:name" is a function or a game's class.
     """
+    if isinstance(id, Recipe):
+        return id.id, id.build
     if isinstance(id, str):
         module, _, name = id.rpartition(":")
         if module and name.isidentifier():
@@ -329,19 +315,44 @@ def _snapshot(value: Any) -> Any:
     return value.copy() if hasattr(value, "copy") and not isinstance(value, os.PathLike) else value
 
 
+def register_game(id: str, build: Callable[..., Any], summary: str | None = None) -> None:
+    """Give a game of your own an id, for `run`, `game`, `gym.make` and `pettingzoo.make`.
+
+    Args:
+        id: A name and a version, as "Hours-v0". Registering it again replaces it.
+        build: A function that returns the game, or the game's class. Its arguments are the game's.
+        summary: A line for `lewisgym list`; by default the first line of the docstring.
+    """
+    if not isinstance(id, str) or not re.fullmatch(r"[A-Za-z][\w.-]*-v\d+", id := id.removeprefix(f"{NAMESPACE}/")):
+        raise ValueError(f"id must be a name and a version, as 'Hours-v0', not {checks.shown(id)}")
+    if id in GAMES and GAMES[id].family:
+        raise ValueError(f"id {id!r} is one of lewisgym's own games; choose another")
+    if not callable(build):
+        raise TypeError(
+            f"build must be a function that returns a game, such as lambda: game, not {checks.shown(build)}"
+        )
+    GAMES[id] = GameEntry(build, summary or (build.__doc__ or "").strip().partition("\n")[0])
+    # The function travels in the spec, for spawned workers that never ran this call.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Overriding environment")
+        _register_views(id, Recipe(id, {}, build), "envs.views:gymnasium_view", "envs.views:vector_view")
+
+
 def register_environments() -> None:
     for id, entry in GAMES.items():
-        name = f"{NAMESPACE}/{id}"
-        views = {view: f"lewisgym.{target}" for view, target in entry.family.views.items()}
-        if "gymnasium" in views:
-            # The environments check order and actions themselves, at a fraction of the wrappers' cost.
-            gymnasium.register(
-                name,
-                views["gymnasium"],
-                vector_entry_point=views.get("vector"),
-                order_enforce=False,
-                disable_env_checker=True,
-                kwargs={"game": id},
-            )
-        for view in {"aec", "parallel"} & views.keys():
-            pettingzoo.register(view, name, views[view], kwargs={"game": id})
+        _register_views(id, id, entry.family.gymnasium, entry.family.vector)
+
+
+def _register_views(id: str, game: Any, single: str, vector: str | None) -> None:
+    name = f"{NAMESPACE}/{id}"
+    # The environments check order and actions themselves, at a fraction of the wrappers' cost.
+    gymnasium.register(
+        name,
+        f"lewisgym.{single}",
+        vector_entry_point=vector and f"lewisgym.{vector}",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs={"game": game},
+    )
+    pettingzoo.register("aec", name, "lewisgym.envs.views:AECView", kwargs={"game": game})
+    pettingzoo.register("parallel", name, "lewisgym.envs.views:ParallelView", kwargs={"game": game})

@@ -74,7 +74,7 @@ def step_time(id: str, view: str, arguments: dict[str, Any], scored: bool) -> fl
 
 def views() -> Iterator[Line]:
     for id, entry in registry.GAMES.items():
-        for view in [*entry.family.views, *["SB3"] * ("vector" in entry.family.views)]:
+        for view in ["gymnasium", "aec", "parallel", *["vector", "SB3"] * bool(entry.family.vector)]:
             for scored in (False, True):
                 times = [step_time(id, view, arguments, scored) for arguments in sizes(id)]
                 yield f"{id}, a {view} step{', scored' * scored}", times

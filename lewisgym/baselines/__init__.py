@@ -7,7 +7,7 @@ from lewisgym import registry
 
 _HOMES = {
     "Agent": "task",
-    "AmongBaselines": "naming.players",
+    "AmongBaselines": "naming.among_baselines",
     "ExemplarAgent": "naming.exemplar",
     "task_of": "naming.tasks",
     "BanditAgent": "bandits.agent",

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import stable_baselines3
@@ -14,8 +14,8 @@ from lewisgym.baselines.neural import execution
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
 from lewisgym.envs.sb3 import SB3VecEnv
-from lewisgym.envs.signaling.staging import staging
 from lewisgym.envs.signaling.vector import SignalingVectorEnv
+from lewisgym.envs.views import episode_of
 from lewisgym.games.numerals import NumeralGame
 from lewisgym.games.reference import ReferenceGame
 from lewisgym.games.signaling import SignalingGame
@@ -95,16 +95,19 @@ class _LearningCurve(BaseCallback):
     def __init__(self, game: SignalingGame, steps: int, report: Callable[[float], object]) -> None:
         super().__init__()
         self._game, self._steps, self._report = game, steps, report
-        self._due = checkpoints(steps)
+        self._due, self._episode = checkpoints(steps), cast(Any, episode_of(game))
         self._rewards: list[float] = []
         self.points: list[dict[str, Any]] = []
+
+    def _speaker(self) -> Any:
+        return self._episode.as_player(self.model, self._episode.roles[0], self._game)
 
     def _on_step(self) -> bool:
         if self.locals["dones"][0]:
             self._rewards.append(self.locals["rewards"].mean())
             if self._due and self.num_timesteps >= self._due[0]:
                 self._due = [step for step in self._due if step > self.num_timesteps]
-                position = plane_position(self._game, staging(self._game).speaker(self.model, self._game).table())
+                position = plane_position(self._game, self._speaker().table())
                 self.points.append({"step": self.num_timesteps, "reward": np.mean(self._rewards), **position})
                 self._rewards.clear()
                 self._report(min(self.num_timesteps / self._steps, 1))

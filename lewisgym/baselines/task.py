@@ -1,13 +1,10 @@
-"""What an outside agent is, and what it is told."""
+"""What an agent that plays step by step is, and what it is told."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Protocol
+import copy
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 from gymnasium import spaces
-
-from lewisgym import checks
-from lewisgym.baselines.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -17,13 +14,20 @@ class Task:
     observation_space: spaces.Space[Any]
     action_space: spaces.Space[Any]
     horizon: int
-    """How many times the agent will be asked to act and to learn."""
+    """How many rounds the run has, at most."""
+
+    def seeded(self, seed: int | None) -> Self:
+        """The same task with an action space of its own, which samples from `seed`."""
+        actions = copy.copy(self.action_space)
+        actions.seed(seed)
+        return replace(self, action_space=actions)
 
 
 class Agent(Protocol):
     """A class with these three methods goes wherever a baseline's name does.
 
     An optional `probabilities(observations)`, which returns (observations, actions), makes its scores exact.
+    An optional `end_episode()` is called after the last `learn` of each episode in which it moved.
     """
 
     def __init__(self, task: Any, seed: int) -> None: ...
@@ -33,14 +37,14 @@ class Agent(Protocol):
     def learn(self, observation: Any, action: Any, reward: float, info: dict[str, Any]) -> None: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutsideTrainer(Trainer):
-    """Plays a user's class. Each kind of game has one, and adds its own settings."""
+class RandomAgent:
+    """Takes any action of its space, and learns nothing."""
 
-    agent: type[Agent]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Every other argument, for the agent's constructor."""
+    def __init__(self, task: Task, seed: int) -> None:
+        self._actions = task.action_space
 
-    def __post_init__(self) -> None:
-        own = [each.name for each in fields(self) if each.name not in ("agent", "options")]
-        checks.keywords(self.agent.__name__, self.agent, self.options, own, skip=2)
+    def act(self, observation: Any) -> Any:
+        return self._actions.sample()
+
+    def learn(self, observation: Any, action: Any, reward: float, info: dict[str, Any]) -> None:
+        """It does not."""

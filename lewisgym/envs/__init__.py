@@ -1,1 +1,1 @@
-"""Gymnasium, vector and PettingZoo views of the games, evaluation wrappers, and the SB3 adapter."""
+"""An `Episode` for each family of games, its Gymnasium, vector, PettingZoo and SB3 views, and the scoring wrappers."""

@@ -1,4 +1,4 @@
-"""The Gymnasium view of the constrained bandit."""
+"""The constrained bandit in play."""
 
 import functools
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from lewisgym.envs.exploration import StudyEnv
+from lewisgym.envs.episode import LEARNER, Payments
+from lewisgym.envs.exploration import StudyEpisode
 from lewisgym.games.actions import choice
 from lewisgym.games.constrained import ConstrainedGame
 
@@ -24,7 +25,7 @@ SCORES = (
 )
 
 
-class ConstrainedEnv(StudyEnv):
+class ConstrainedEpisode(StudyEpisode):
     """Finding the best policy under linear constraints.
 
     Description:
@@ -40,54 +41,47 @@ class ConstrainedEnv(StudyEnv):
     End:
         Terminates when the stopping rule is met or, with `stopping="agent"`, when the agent stops. Truncates at
         the horizon.
-    Arguments:
-        `render_mode`, and those of the game.
     """
 
     game: ConstrainedGame
     default_window = 1000
 
-    def __init__(self, game: ConstrainedGame | str, render_mode: str | None = None, **arguments: Any) -> None:
-        super().__init__(game, render_mode, arguments)
-        self._n_arms = n = self.game.problem.n_arms
-        self._n_actions = n + (self.game.stopping == "agent")
-        self.action_space = spaces.Discrete(self._n_actions)
+    offers = ("recommend",)
+
+    def __init__(self, game: ConstrainedGame) -> None:
+        self._n_arms = n = game.problem.n_arms
+        self._n_actions = n + (game.stopping == "agent")
         low, high = np.repeat(np.array([[-FARTHEST, 0], [FARTHEST, 1]], dtype=np.float32), n, axis=1)
-        self.observation_space = spaces.Box(low, high)
+        super().__init__(game, spaces.Box(low, high), spaces.Discrete(self._n_actions))
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.trial = Trial(self.game)
-        self.running, self.steps = True, 0
-        return self.trial.observation(), {}
+    def reset(self) -> None:
+        self.trial, self.turn, self.steps = Trial(self.game), LEARNER, 0
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        self._require(self.running)
+    def observe(self) -> np.ndarray:
+        return self.trial.observation()
+
+    def step(self, action: Any) -> Payments:
         arm, trial, game = choice(action, self._n_actions, "learner"), self.trial, self.game
-        self.steps += 1
         if arm == self._n_arms:
             reward, trial.stopped = 0.0, True
         else:
-            reward = game.pull(arm, self.np_random)
+            reward = game.pull(arm, self.rng)
             trial.add(arm, reward)
             trial.stopped = trial.evidence.settled and game.stopping == "rule"
-        truncated = not trial.stopped and self.steps >= game.horizon
-        self.running = not (trial.stopped or truncated)
-        return trial.observation(), reward, trial.stopped, truncated, {}
+        self._count_step(trial.stopped)
+        return ((LEARNER, reward, {}),)
 
     def recommend(self, policy: Any) -> None:
         """Give this episode's answer, before or after its end: a probability for each arm, or one arm."""
         from lewisgym.solvers.evidence import checked_policy
 
-        self._require(self.running or self.steps > 0)
+        self._require_reset()
         self.trial.recommended = checked_policy(self.game.problem, policy)
 
-    def _score_names(self) -> list[str]:
+    def score_names(self) -> list[str]:
         return list(SCORES)
 
-    def _scorer(self) -> Any:
+    def scorer(self) -> Any:
         return self.trial.scores
 
     def _sketch(self) -> tuple[str, np.ndarray]:

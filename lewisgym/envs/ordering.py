@@ -1,17 +1,19 @@
-"""The Gymnasium view of ordering from comparisons."""
+"""Ordering from comparisons in play."""
 
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from lewisgym import checks
-from lewisgym.envs.exploration import StudyEnv
+from lewisgym.envs.episode import LEARNER, Payments
+from lewisgym.envs.exploration import StudyEpisode
 from lewisgym.games.actions import choice
 from lewisgym.games.ordering import Instance, Judge, OrderingGame
 
 
-class OrderingEnv(StudyEnv):
+class OrderingEpisode(StudyEpisode):
     """Ordering items from noisy comparisons.
 
     Description:
@@ -28,34 +30,31 @@ class OrderingEnv(StudyEnv):
         `info` has the `winner` and the `loser`, or -1 for both.
     End:
         Truncates at the horizon, which is at most the number of judgments that can be replayed.
-    Arguments:
-        `render_mode`, and those of the game.
     """
 
     game: OrderingGame
     default_window = 100
 
-    def __init__(self, game: OrderingGame | str, render_mode: str | None = None, **arguments: Any) -> None:
-        super().__init__(game, render_mode, arguments)
-        self._instance = self.game.instance
-        self.features = self._instance.features.copy()
-        n = self.game.n_items
-        self.action_space = spaces.MultiDiscrete([n, n])
-        self.observation_space = spaces.Box(np.repeat(np.array([-1, 0, 0], dtype=np.float32), n), 1)
+    no_feedback = MappingProxyType({"winner": -1, "loser": -1})
+    offers = ("features", "unseen_features", "action_masks", "pair_mask", "recommend")
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self.study, self._judge = Study(self._instance), Judge(self._instance, self.np_random)
-        self.running, self.steps = True, 0
+    def __init__(self, game: OrderingGame) -> None:
+        n, self.instance = game.n_items, game.instance
+        sight = spaces.Box(np.repeat(np.array([-1, 0, 0], dtype=np.float32), n), 1)
+        super().__init__(game, sight, spaces.MultiDiscrete([n, n]))
+        self.features = self.instance.features.copy()
+
+    def reset(self) -> None:
+        self.study, self._judge = Study(self.instance), Judge(self.instance, self.rng)
+        self.turn, self.steps = LEARNER, 0
         self._wins, self._counts = [0] * self.game.n_items, [0] * self.game.n_items
         self._observation = np.zeros((3, self.game.n_items), dtype=np.float32)
         self._observation[1], self._observation[2] = 1, self._judge.pairs.items()
-        return self._observation.flatten(), {"winner": -1, "loser": -1}
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        self._require(self.running)
+    def observe(self) -> np.ndarray:
+        return self._observation.flatten()
+
+    def step(self, action: Any) -> Payments:
         try:
             first, second = action
         except (TypeError, ValueError):
@@ -68,9 +67,8 @@ class OrderingEnv(StudyEnv):
             self._note(winner, loser)
         else:
             self.study.wasted += 1
-        self.steps += 1
-        self.running = self.steps < self.game.horizon
-        return self._observation.flatten(), reward, False, not self.running, {"winner": winner, "loser": loser}
+        self._count_step()
+        return ((LEARNER, reward, {"winner": winner, "loser": loser}),)
 
     def _note(self, winner: int, loser: int) -> None:
         self.study.judgments.append((winner, loser))
@@ -84,18 +82,18 @@ class OrderingEnv(StudyEnv):
 
     def action_masks(self) -> np.ndarray:
         """(2 × items,) for each half of the action, the items that can be asked about: sb3-contrib's layout."""
-        self._require(self.running or self.steps > 0)
+        self._require_reset()
         return np.tile(self._judge.pairs.items(), 2)
 
     def pair_mask(self, first: int | None = None) -> np.ndarray:
         """(items,) which can be asked with `first`; or, without it, (items, items)."""
-        self._require(self.running or self.steps > 0)
+        self._require_reset()
         n, pairs = self.game.n_items, self._judge.pairs
         if first is not None:
             return pairs.partners(checks.whole("first", first, 0, n - 1))
         checks.whole("the number of items in a whole pair mask", n, high=20_000)
-        mask = np.full((n, n), self._instance.judgments is None)
-        if self._instance.judgments is not None:
+        mask = np.full((n, n), self.instance.judgments is None)
+        if self.instance.judgments is not None:
             lower, upper = pairs.listed().T
             mask[lower, upper] = mask[upper, lower] = True
         np.fill_diagonal(mask, False)
@@ -103,7 +101,7 @@ class OrderingEnv(StudyEnv):
 
     def recommend(self, scores: Any, unseen_scores: Any = None) -> None:
         """Give this episode's answer, before or after its end: a score per item, and per row of `unseen_features`."""
-        self._require(self.running or self.steps > 0)
+        self._require_reset()
         shape = (self.game.n_items,)
         unseen = None if unseen_scores is None else checks.table("unseen_scores", unseen_scores, shape)
         self.study.recommended = checks.table("scores", scores, shape), unseen
@@ -111,14 +109,14 @@ class OrderingEnv(StudyEnv):
     @property
     def unseen_features(self) -> np.ndarray | None:
         """(items, features) of the synthetic items that are never asked about."""
-        return None if self._instance.unseen is None else self._instance.unseen[0].copy()
+        return None if self.instance.unseen is None else self.instance.unseen[0].copy()
 
-    def _score_names(self) -> list[str]:
-        if self._instance.holdout is not None:
+    def score_names(self) -> list[str]:
+        if self.instance.holdout is not None:
             return ["holdout_error", "uncertainty", "wasted"]
-        return ["ordering_error", *["unseen_error"] * (self._instance.unseen is not None), "uncertainty", "wasted"]
+        return ["ordering_error", *["unseen_error"] * (self.instance.unseen is not None), "uncertainty", "wasted"]
 
-    def _scorer(self) -> Any:
+    def scorer(self) -> Any:
         return self.study.scores
 
     def _sketch(self) -> tuple[str, np.ndarray]:
@@ -132,7 +130,7 @@ class Study:
     """One episode's judgments. They are fitted only when a score is wanted."""
 
     def __init__(self, instance: Instance) -> None:
-        self._instance = instance
+        self.instance = instance
         self.judgments: list[tuple[int, int]] = []
         self.wasted = 0
         self.recommended: tuple[np.ndarray, np.ndarray | None] | None = None
@@ -142,7 +140,7 @@ class Study:
     def regression(self) -> Any:
         from lewisgym.solvers.logistic import Regression
 
-        self._regression = self._regression or Regression(self._instance.features)
+        self._regression = self._regression or Regression(self.instance.features)
         for judgment in self.judgments[self._fitted :]:
             self._regression.add(*judgment)
         self._fitted = len(self.judgments)
@@ -153,8 +151,8 @@ class Study:
         from lewisgym.metrics.ordering import errors, fitted_errors
 
         if self.recommended is None:
-            return fitted_errors(self._instance, self.regression())
-        return errors(self._instance, *self.recommended)
+            return fitted_errors(self.instance, self.regression())
+        return errors(self.instance, *self.recommended)
 
     def scores(self) -> dict[str, Any]:
         from lewisgym.metrics.ordering import remaining_uncertainty

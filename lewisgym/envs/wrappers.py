@@ -1,6 +1,6 @@
 """Wrappers that score whatever agent plays through them, with no change to its training loop.
 
-An environment offers `tally(window)`, which watches it. That reads the unwrapped environment, so what a learner
+An environment offers `tracker(window)`, which watches it. That reads the unwrapped environment, so what a learner
 must not know stays out of the environment's own output, and other wrappers may change rewards and observations.
 """
 
@@ -17,10 +17,10 @@ from lewisgym import checks
 from lewisgym.arrays import namespace, place
 
 PREFIX = "score_"
-"""Of the scores' keys in `info`. A bare "reward" would collide with some libraries' own."""
+"""What starts the scores' keys in `info`. A bare "reward" would collide with some libraries' own."""
 
 
-class Tally(Protocol):
+class Tracker(Protocol):
     @property
     def latest(self) -> Mapping[str, Any]:
         """The same keys at all times. A value is a float or, in a vector environment, may be one per copy.
@@ -61,17 +61,17 @@ class Scoring:
     def _watch(self, source: Any, window: int | None) -> None:
         if hasattr(source, "env_fns"):
             raise TypeError("this vector environment is not native; pass wrappers=[record_scores] to gym.make_vec")
-        if not hasattr(source, "tally"):
+        if not hasattr(source, "tracker"):
             raise TypeError(f"env must be one of lewisgym's environments, not {source}")
-        self._tally: Tally = source.tally(window)
+        self._tracker: Tracker = source.tracker(window)
         self._shown: Mapping[str, Any] | None = None
 
     def scores(self) -> dict[str, Any]:
         """The current scores; empty until there are enough rounds."""
-        return self._tally.scores()
+        return self._tracker.scores()
 
     def _entries(self) -> dict[str, Any]:
-        if self._shown is not (latest := self._tally.latest):
+        if self._shown is not (latest := self._tracker.latest):
             self._shown = latest
             self._prefixed = {PREFIX + name: value for name, value in latest.items()}
         return self._prefixed
@@ -85,12 +85,12 @@ class GymnasiumScores(Scoring, gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._tally.begin()
+        self._tracker.begin()
         return observation, info | self._entries()
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._tally.update()
+        self._tracker.update()
         return observation, reward, terminated, truncated, info | self._entries()
 
 
@@ -102,12 +102,12 @@ class VectorScores(Scoring, VectorWrapper):
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        self._tally.begin()
+        self._tracker.begin()
         return observations, self._with_scores(info)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        self._tally.update()
+        self._tracker.update()
         return observations, rewards, terminated, truncated, self._with_scores(info)
 
     def _with_scores(self, info: dict[str, Any]) -> dict[str, Any]:
@@ -126,14 +126,14 @@ class AECScores(Scoring, BaseWrapper):
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.env.reset(seed=seed, options=options)
-        self._tally.begin()
+        self._tracker.begin()
         for info in self.env.infos.values():
             info.update(self._entries())
 
     def step(self, action: Any) -> None:
         env = self.env
         env.step(action)
-        self._tally.update()
+        self._tracker.update()
         if env.agents:
             env.infos[env.agent_selection] = env.infos[env.agent_selection] | self._entries()
 
@@ -152,12 +152,12 @@ class ParallelScores(Scoring, BaseParallelWrapper):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         observations, infos = self.env.reset(seed=seed, options=options)
-        self._tally.begin()
+        self._tracker.begin()
         return observations, self._with_scores(infos)
 
     def step(self, actions: Any) -> tuple[Any, ...]:
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
-        self._tally.update()
+        self._tracker.update()
         return observations, rewards, terminations, truncations, self._with_scores(infos)
 
     def _with_scores(self, infos: dict[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,9 @@ class AgentKind(NamedTuple):
             return dict(vars(trainer))
         settings = {field.name: getattr(trainer, field.name) for field in dataclasses.fields(trainer) if field.repr}
         options = settings.pop("options", {})
-        return settings | dict(options)
+        if not settings.get("wrappers"):
+            settings.pop("wrappers", None)
+        return settings | getattr(trainer, "defaults", {}) | dict(options)
 
     def build(self, arguments: Mapping[str, Any]) -> Trainer:
         own = {name: value for name, value in arguments.items() if name in self.keywords}
@@ -69,7 +71,7 @@ def find_agent(agent: Any, game: Any) -> AgentKind:
     for method in ("act", "learn"):
         if not callable(getattr(agent, method, None)):
             raise TypeError(f"the agent {name} has no method {method!r}")
-    return AgentKind(name, registry.entry_point(game.family.outside), {"agent": agent})
+    return AgentKind(name, registry.entry_point(game.family.trainer), {"agent": agent})
 
 
 def _adopt_settings(trainer: Any) -> None:

@@ -16,7 +16,7 @@ from lewisgym.games.trees import MAX_ARMS, Tree, flat_tree
 
 MAX_HORIZON = 10**10
 LARGEST = 1e12
-"""Of a mean, a weight or a standard deviation: sums and float32 copies of them stay finite."""
+"""The limit on a mean, a weight or a standard deviation, under which sums and float32 copies of them stay finite."""
 ROUNDS_PER_DRAW = 1024
 """Chance is drawn ahead in batches of one size, so that a seed gives the same rounds wherever it is used."""
 BERNOULLI, GAUSSIAN, UNIFORM = range(3)
@@ -30,6 +30,9 @@ class Rounds(NamedTuple):
     """(rounds, features), or None in a game without contexts."""
     noise: Array
     """(rounds,)"""
+
+    def at(self, index: Any) -> "Rounds":
+        return Rounds(None if self.context is None else self.context[index], self.noise[index])
 
 
 def reward(law: int, mean: Array, noise: Array) -> Array:
@@ -75,7 +78,7 @@ class RegretGame(Game, ABC):
 
     @property
     def n_features(self) -> int | None:
-        """Of a context, in a game that has them."""
+        """The length of a context, in a game that has them."""
         return None
 
     @property
@@ -97,6 +100,16 @@ class RegretGame(Game, ABC):
     @abstractmethod
     def best_mean(self, context: Array = None) -> Array:
         """The highest expected reward in each round."""
+
+    def pay(self, rounds: Rounds, arms: Array) -> Array:
+        """(rounds,) the reward of the arm played in each round."""
+        return reward(self.law, self.mean(arms, rounds.context), rounds.noise)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its rules are the package's own, so that faster code may read its tables instead of calling them."""
+        rules = (getattr(type(self), name) for name in ("draw", "pay", "mean", "best_mean", "regret"))
+        return all(rule.__module__.startswith("lewisgym.games.") for rule in rules)
 
     def regret(self, arms: Array, context: Array = None) -> Array:
         """(rounds,) the best mean minus the played mean."""

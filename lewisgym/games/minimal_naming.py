@@ -10,9 +10,13 @@ MAX_AGENTS = 200_000
 
 
 class MinimalNamingGame(PopulationGame):
-    """An inventory is never empty again, so an agent invents at most one word: the number of its seat."""
+    """An inventory is never empty again, so an agent invents at most one word: its own number."""
 
     family = registry.MINIMAL_NAMING
+
+    def pay(self, known: bool) -> float:
+        """What both agents get, by whether the hearer held the word."""
+        return float(known)
 
 
 def minimal_naming(

@@ -31,6 +31,10 @@ class NamingGame(PopulationGame):
     def shows_success(self) -> bool:
         return self.feedback != "observation"
 
+    def pay(self, meaning: int, guess: int) -> float:
+        """What both agents get for the hearer's guess."""
+        return float(guess == meaning and self.shows_success)
+
 
 def naming(
     n_agents: int | None = None,

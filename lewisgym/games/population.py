@@ -1,7 +1,7 @@
 """What the naming games share: who meets whom, and who is replaced.
 
 The population has `n_agents` places, which are the nodes of its graph. A closed population keeps an agent in
-each. A vertical one renews them in turn, and has a seat more than places: the newcomer's, while it learns.
+each. A vertical one renews them in turn, and has an agent more than places: the newcomer, while it learns.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,10 @@ from lewisgym.games.network import Network, everyone, read_graph
 MAX_INTERACTIONS = 10**11
 MAX_EXPOSURES = 1_000_000
 EXPOSURES = 35
+SPEAKS, HEARS, IDLE, NEWCOMER = range(-4, 0)
+"""Where the flags are in an observation."""
+HIDDEN = -1
+"""What the feedback holds in place of a meaning or an outcome that is not shown."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,12 +51,12 @@ class PopulationGame(Game):
         return self.exposures if self.vertical else 1
 
     @property
-    def n_seats(self) -> int:
+    def n_possible_agents(self) -> int:
         return self.n_agents + self.vertical
 
-    def seat(self, place: Any, steps: Any) -> Any:
-        """The seat of the member who holds a place after so many steps."""
-        return (steps + (place - steps) % self.n_agents) % self.n_seats if self.vertical else place
+    def agent_at(self, place: Any, steps: Any) -> Any:
+        """The number of the agent who holds a place after so many steps."""
+        return (steps + (place - steps) % self.n_agents) % self.n_possible_agents if self.vertical else place
 
     def meetings(self, rng: np.random.Generator, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The one sampler: the places of a speaker and a hearer in each of `steps`, counted from 0.

@@ -15,8 +15,8 @@ from stable_baselines3 import PPO
 
 import lewisgym
 from lewisgym.arrays import to_numpy
-from lewisgym.envs.bandits.single import BanditEnv
-from lewisgym.envs.one_seat import LEARNER, OneSeatAECEnv, OneSeatParallelEnv
+from lewisgym.envs.episode import LEARNER
+from lewisgym.envs.views import AECView, GymnasiumView, ParallelView
 
 PLAIN, CLUSTERED, CONTEXTUAL = IDS = (
     "lewisgym/Bandit-v0",
@@ -160,13 +160,13 @@ def test_regret_comes_from_the_means_whatever_wrappers_do_to_rewards():
 
 
 @pytest.mark.parametrize("id", IDS)
-def test_one_seat_shows_what_gymnasium_does(id):
+def test_pettingzoo_shows_what_gymnasium_does(id):
     game, actions = lewisgym.game(id, horizon=5), [3, 1, 4, 1, 5]
-    expected = played(lewisgym.record_scores(BanditEnv(game)), actions, seed=2)
-    parallel = played(lewisgym.record_scores(OneSeatParallelEnv(game)), [{LEARNER: arm} for arm in actions], seed=2)
+    expected = played(lewisgym.record_scores(GymnasiumView(game)), actions, seed=2)
+    parallel = played(lewisgym.record_scores(ParallelView(game)), [{LEARNER: arm} for arm in actions], seed=2)
     assert data_equivalence(tuple(tuple(part[LEARNER] for part in step) for step in parallel), expected)
 
-    aec = lewisgym.record_scores(OneSeatAECEnv(game, render_mode="ansi"))
+    aec = lewisgym.record_scores(AECView(game, render_mode="ansi"))
     aec.reset(seed=2)
     for action, step in zip(actions, expected, strict=True):
         aec.step(action)
@@ -176,12 +176,6 @@ def test_one_seat_shows_what_gymnasium_does(id):
     assert aec.render().startswith("round 5 of 5: arm 5") and aec.unwrapped.game is game
     with pytest.raises(ResetNeeded):
         aec.step(0)
-
-
-def test_one_seat_serves_an_environment_that_terminates():
-    aec, parallel = OneSeatAECEnv("Lewis-v0"), OneSeatParallelEnv("Lewis-v0")
-    api_test(aec, 10)
-    assert played(parallel, [{LEARNER: 0}] * 2, seed=0)[-1][2] == {LEARNER: True} and not parallel.agents
 
 
 @pytest.mark.parametrize(("id", "arguments"), [(PLAIN, {}), (CONTEXTUAL, {"n_arms": 10})])

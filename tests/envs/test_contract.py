@@ -28,10 +28,6 @@ SIGNALING = [case for case in KEYWORDS if registry.GAMES[case[0]].family is regi
 ABOUT_THE_ROLES = "Agents have different|Observations are different shapes|The class of action spaces"
 
 
-def having(view):
-    return [case for case in KEYWORDS if view in registry.GAMES[case[0]].family.views]
-
-
 @pytest.fixture(autouse=True)
 def _no_warnings():
     with warnings.catch_warnings():
@@ -41,7 +37,7 @@ def _no_warnings():
         yield
 
 
-@pytest.mark.parametrize(("id", "arguments"), having("gymnasium"))
+@pytest.mark.parametrize(("id", "arguments"), KEYWORDS)
 def test_gymnasium(id, arguments):
     env = gym.make(f"lewisgym:lewisgym/{id}", **arguments)
     check_env(env.unwrapped)
@@ -65,7 +61,7 @@ def test_gymnasium_with_a_partner(id, arguments, role, shared):
 
 
 @pytest.mark.parametrize(
-    ("id", "arguments"), [*having("aec"), *((id, {**arguments, "shared_spaces": True}) for id, arguments in SIGNALING)]
+    ("id", "arguments"), [*KEYWORDS, *((id, {**arguments, "shared_spaces": True}) for id, arguments in SIGNALING)]
 )
 def test_pettingzoo(id, arguments):
     def maker(view):
@@ -80,7 +76,7 @@ def test_pettingzoo(id, arguments):
     assert data_equivalence(pickle.loads(pickle.dumps(env)).reset(), env.reset())
 
 
-@pytest.mark.parametrize(("id", "arguments"), having("gymnasium"))
+@pytest.mark.parametrize(("id", "arguments"), KEYWORDS)
 def test_vector_observations_stay_in_their_space(id, arguments):
     env = gym.make_vec(f"lewisgym/{id}", 7, **arguments)
     assert env.reset(seed=0)[0] in env.observation_space
@@ -98,12 +94,10 @@ def test_spawned_workers():
 def test_making_an_environment_loads_nothing_heavy():
     code = """
 import sys, gymnasium, pettingzoo, lewisgym
-for id, entry in lewisgym.registry.GAMES.items():
-    if "gymnasium" in entry.family.views:
-        gymnasium.make(f"lewisgym/{id}").reset()
-        gymnasium.make_vec(f"lewisgym/{id}", 2).reset()
-    if "aec" in entry.family.views:
-        pettingzoo.make("aec", f"lewisgym/{id}").reset()
+for id in lewisgym.registry.GAMES:
+    gymnasium.make(f"lewisgym/{id}").reset()
+    gymnasium.make_vec(f"lewisgym/{id}", 2).reset()
+    pettingzoo.make("aec", f"lewisgym/{id}").reset()
 import lewisgym.cli
 print(sorted({"torch", "pandas", "matplotlib"} & set(sys.modules)))
 """

@@ -15,10 +15,13 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import lewisgym
 from lewisgym.baselines.naming.exemplar import ExemplarAgent
 from lewisgym.baselines.naming.minimal import MinimalAgent
-from lewisgym.baselines.naming.players import Players
+from lewisgym.baselines.naming.tasks import task_of
+from lewisgym.baselines.players import Players
 from lewisgym.envs.naming.inventories import word_of
-from lewisgym.envs.naming.match import HEARS, IDLE, NEWCOMER, SPEAKS
-from lewisgym.envs.naming.tally import policy_of, record_exact_scores
+from lewisgym.envs.naming.tally import record_exact_scores
+from lewisgym.envs.wrapped import WrappedAEC
+from lewisgym.evaluation.trackers.population import policy_of
+from lewisgym.games.population import HEARS, IDLE, NEWCOMER, SPEAKS
 from lewisgym.metrics.population import population_accuracy
 
 PATH = np.eye(4, k=1) + np.eye(4, k=-1)
@@ -35,6 +38,12 @@ CASES = [
 
 def make(view, id, **arguments):
     return pettingzoo.make(view, f"lewisgym/{id}", **{"horizon": 20} | arguments)
+
+
+def players_in(env, agent, seed):
+    players = Players(WrappedAEC(env), dict.fromkeys(env.possible_agents, agent), lambda name: task_of(env), seed)
+    players.episode.reset()
+    return players
 
 
 def aec_turns(env, seed):
@@ -102,14 +111,14 @@ def test_feedback_shows_only_what_it_should(feedback, shows_meaning, shows_succe
     assert env.rewards[speaker] == env.rewards[hearer] == (success == 1) == sum(env.rewards.values()) / 2
 
 
-def test_a_newcomer_takes_the_seat_that_the_oldest_left():
+def test_a_newcomer_takes_the_name_that_the_oldest_left():
     env = make("aec", "Naming-v0", n_agents=3, population="vertical", exposures=40, horizon=6)
     env.reset(seed=0)
     turns = aec_turns(env, 0)
-    for step, seat in enumerate([3, 0, 1, 2, 3, 0]):
+    for step, number in enumerate([3, 0, 1, 2, 3, 0]):
         own = turns[80 * step : 80 * (step + 1)]
-        assert {turn[0] for turn in own[1::2]} == {f"agent_{seat}"}
-        assert {turn[0] for turn in own[::2]} == set(env.possible_agents) - {f"agent_{seat}"}
+        assert {turn[0] for turn in own[1::2]} == {f"agent_{number}"}
+        assert {turn[0] for turn in own[::2]} == set(env.possible_agents) - {f"agent_{number}"}
         assert [index for index, turn in enumerate(own) if turn[1][NEWCOMER]] == [1]
 
 
@@ -151,17 +160,17 @@ def test_making_an_environment_loads_nothing_heavy():
 @pytest.mark.parametrize("arguments", [{"n_signals": 4}, {"graph": PATH}, {"population": "vertical", "exposures": 9}])
 def test_the_exact_wrapper_follows_the_accuracy(arguments):
     env = make("aec", "Naming-v0", n_agents=4, n_meanings=2, horizon=2000, **arguments)
-    players = Players(env, dict.fromkeys(env.possible_agents, ExemplarAgent), seed=1)
-    players.env = wrapped = record_exact_scores(env, players.agents)
+    players = players_in(env, ExemplarAgent, seed=1)
+    players.episode.env = wrapped = record_exact_scores(env, players.agents)
     game, accuracy = env.game, 0
     while accuracy < 1 - 1e-12:
         assert np.isnan(wrapped.scores()["converged_at"])
         for _ in range(2 * game.interactions_per_step):
-            players.turn()
-        members = [players.agents[f"agent_{game.seat(place, env.match.steps)}"] for place in range(4)]
+            players.move()
+        members = [players.agents[f"agent_{game.agent_at(place, env.episode.steps)}"] for place in range(4)]
         accuracy = population_accuracy(*np.stack([policy_of(agent, game) for agent in members], 1), game.network)
         assert wrapped.scores()["success"] == pytest.approx(accuracy)
-    assert wrapped.scores()["converged_at"] == env.match.steps
+    assert wrapped.scores()["converged_at"] == env.episode.steps
 
 
 @pytest.mark.parametrize(
@@ -174,10 +183,10 @@ def test_the_exact_wrapper_follows_the_accuracy(arguments):
 )
 def test_record_scores_needs_only_what_is_played(id, agent, arguments):
     env = lewisgym.record_scores(make("aec", id, n_agents=4, **arguments))
-    players = Players(env, dict.fromkeys(env.possible_agents, agent), seed=0)
+    players = players_in(env, agent, seed=0)
     keys = set(env.last()[4])
     while not env.last()[3]:
-        players.turn()
+        players.move()
     scores, info = env.scores(), env.last()[4]
     assert scores.get("success", scores.get("consensus")) == 1
     assert 1 <= scores["converged_at"] == info["score_converged_at"] < arguments["horizon"]

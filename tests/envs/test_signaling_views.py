@@ -138,7 +138,7 @@ def test_rendering():
         ({"role": "sender"}, "unknown role"),
         ({"rol": "both"}, "did you mean 'role'"),
         ({"role": "speaker"}, "needs a partner"),
-        ({"partner": np.eye(3)}, "no seat is free"),
+        ({"partner": np.eye(3)}, "no role is free"),
         ({"role": "listener", "partner": np.ones((3, 5))}, "5 words, but n_words is only 3"),
     ],
 )

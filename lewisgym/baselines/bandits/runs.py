@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lewisgym.baselines.trainer import Outcome
-from lewisgym.games.bandits import Bandit, RegretGame, seed_for
+from lewisgym.baselines.trainer import Outcome, split_seed
+from lewisgym.games.bandits import Bandit, RegretGame
 from lewisgym.metrics.regret import cluster_term, lai_robbins
 
 
 def run_seeds(seed: int) -> list[int]:
     """A run's seed for `reset`, and an unrelated one for its agent."""
-    return seed_for("run", seed).generate_state(2).tolist()
+    return split_seed(seed)
 
 
 def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequence[float] | np.ndarray) -> Outcome:

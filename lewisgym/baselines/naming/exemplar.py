@@ -13,8 +13,8 @@ from lewisgym.baselines.naming.learner import Rules
 from lewisgym.baselines.naming.outcomes import naming_outcomes
 from lewisgym.baselines.naming.tasks import NamingTask
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
-from lewisgym.envs.naming.match import HEARS, NEWCOMER, SPEAKS
 from lewisgym.games.naming import NamingGame
+from lewisgym.games.population import HEARS, NEWCOMER, SPEAKS
 from lewisgym.jit import compiled
 
 UNLIMITED = 2**62

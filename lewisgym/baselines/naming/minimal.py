@@ -14,9 +14,9 @@ from lewisgym.baselines.naming.outcomes import curve_steps
 from lewisgym.baselines.naming.tasks import PopulationTask
 from lewisgym.baselines.trainer import Block, Outcome, Trainer
 from lewisgym.envs.naming.inventories import word_of
-from lewisgym.envs.naming.match import HEARS, NEWCOMER, SPEAKS
 from lewisgym.games.minimal_naming import MinimalNamingGame
 from lewisgym.games.network import Network
+from lewisgym.games.population import HEARS, NEWCOMER, SPEAKS
 from lewisgym.jit import compiled, inlined
 
 FIRST_ROOM = 8

@@ -1,6 +1,5 @@
 """What an agent in a population is told."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,13 +22,16 @@ class NamingTask(PopulationTask):
     feedback: str
 
 
-def task_of(env: Any, seed: int | None = None) -> Any:
-    """The task of every seat of a naming game's environment, with an action space of its own."""
-    game, name = env.unwrapped.game, env.possible_agents[0]
-    actions = copy.copy(env.action_space(name))
-    actions.seed(seed)
+def population_task(episode: Any) -> PopulationTask:
+    """The task of every agent of a naming game: `NamingTask` where the game has meanings."""
+    game, name = episode.game, episode.agents[0]
     turns = game.horizon * game.interactions_per_step
-    shared = env.observation_space(name), actions, turns, game.n_agents, game.population
+    shared = episode.observation_spaces[name], episode.action_spaces[name], turns, game.n_agents, game.population
     if isinstance(game, NamingGame):
         return NamingTask(*shared, game.n_meanings, game.n_signals, game.feedback)
     return PopulationTask(*shared)
+
+
+def task_of(env: Any, seed: int | None = None) -> Any:
+    """The task of every agent of a naming game's environment, with an action space of its own."""
+    return population_task(env.unwrapped.episode).seeded(seed)

@@ -10,8 +10,8 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.baselines.ordering import learners
 from lewisgym.baselines.ordering.trueskill import TrueSkill
-from lewisgym.datasets.features import read_features
 from lewisgym.datasets.columns import tidy
+from lewisgym.datasets.features import read_features
 from lewisgym.games.ordering import MAX_ITEMS, checked_features
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 from lewisgym.metrics.ordering import remaining_uncertainty

@@ -1,1 +1,1 @@
-"""The views of a regret bandit. An episode is one horizon of rounds."""
+"""The regret bandits in play. An episode is one horizon of rounds."""

@@ -8,7 +8,6 @@ from gymnasium import spaces
 from lewisgym.games.bandits import RegretGame
 from lewisgym.games.contextual import CONTEXT_BOUND
 
-NOT_STARTED = "call reset() to start an episode; each ends at the horizon"
 BLANK = np.ones(2, dtype=np.float32)
 """The observation where there is no context. PettingZoo's checks warn of zeros, and of a single number."""
 HEIGHT, WIDTH, MARGIN = 96, 400, 8
@@ -16,7 +15,7 @@ PAPER, TRACK, INK, GAIN, LOSS = (230, 230, 230), (255, 255, 255), (68, 68, 68), 
 
 
 def spaces_of(game: RegretGame) -> tuple[spaces.Box, spaces.Discrete]:
-    """Of observations, and of actions."""
+    """The observation space and the action space."""
     if game.n_features is None:
         return spaces.Box(0, 1, BLANK.shape), spaces.Discrete(game.n_arms)
     return spaces.Box(-CONTEXT_BOUND, CONTEXT_BOUND, (game.n_features,)), spaces.Discrete(game.n_arms)

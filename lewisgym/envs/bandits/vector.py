@@ -10,14 +10,14 @@ from lewisgym import registry
 from lewisgym.arrays import Array, namespace, place
 from lewisgym.envs import vector
 from lewisgym.envs.bandits import display
-from lewisgym.envs.bandits.tally import RegretTally
-from lewisgym.envs.signaling.rendering import METADATA, checked_mode
+from lewisgym.envs.episode import METADATA, NOT_STARTED, checked_mode
+from lewisgym.evaluation.trackers.regret import RegretTracker
 from lewisgym.games.actions import choices
-from lewisgym.games.bandits import RegretGame, Rounds, reward
+from lewisgym.games.bandits import RegretGame, Rounds
 
 
 class BanditVectorEnv(vector.LockstepEnv):
-    """Copies of `BanditEnv` in lockstep: one instance, with noise and contexts of their own.
+    """Copies of the Gymnasium view in lockstep: one instance, with noise and contexts of their own.
 
     With a `device`, arrays are tensors there.
     """
@@ -44,8 +44,8 @@ class BanditVectorEnv(vector.LockstepEnv):
         self.round = 0
         """How many rounds of its episode the last pull completed. It outlasts an automatic reset."""
 
-    def tally(self, window: int | None) -> RegretTally:
-        return RegretTally(self, window)
+    def tracker(self, window: int | None) -> RegretTracker:
+        return RegretTracker(self, window)
 
     def last_regret(self) -> Array:
         arms, rounds = self._last
@@ -71,11 +71,11 @@ class BanditVectorEnv(vector.LockstepEnv):
 
     def _pay(self) -> Array:
         arms, rounds = self._last
-        return reward(self.game.law, self._rules.mean(arms, rounds.context), rounds.noise)
+        return self._rules.pay(rounds, arms)
 
     def render(self) -> Any:
         if not self._started:
-            raise ResetNeeded(display.NOT_STARTED)
+            raise ResetNeeded(NOT_STARTED)
         played = [(None, 0.0)] * self.num_envs
         if self._played:
             played = list(zip(self._last[0].tolist(), self._pay().tolist(), strict=True))

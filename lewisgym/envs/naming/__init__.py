@@ -1,1 +1,1 @@
-"""The PettingZoo views of the naming games. A whole run of a population is one episode."""
+"""The naming games in play. A whole run of a population is one episode."""

@@ -1,4 +1,4 @@
-"""The minimal naming game's engine. The game keeps the inventories, so its scores are exact for any agent."""
+"""The minimal naming game in play. The game keeps the inventories, so its scores are exact for any agent."""
 
 import math
 from collections import Counter
@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.envs.naming.match import HIDDEN, PopulationMatch, feedback
+from lewisgym.envs.naming.episode import PopulationEpisode, feedback
+from lewisgym.evaluation.trackers.population import InventoryTracker
 from lewisgym.games.minimal_naming import MinimalNamingGame
+from lewisgym.games.population import HIDDEN
 from lewisgym.games.signaling import spectrum
 
 PICTURE_SIDE = 256
@@ -18,26 +20,43 @@ def word_of(observation: np.ndarray) -> int:
     return sum(1 << position for position, bit in enumerate(observation[:-4].tolist()) if bit)
 
 
-class MinimalMatch(PopulationMatch):
-    """The cue is a word's binary digits, lowest first: a one-hot vector would grow with the population."""
+class MinimalNamingEpisode(PopulationEpisode):
+    """A population agrees on one name.
+
+    Description:
+        Two agents meet, and the speaker says a word, which joins its inventory. If the hearer holds the word,
+        both discard all others.
+    Actions:
+        A word for the speaker; there are as many as agents. A hearer who lacks the word adds it with an even
+        action, and refuses it with an odd one.
+    Observations:
+        A word's binary digits, lowest first, since a one-hot vector would grow with the population; and the four
+        flags. The hearer sees the word said, and the speaker its own number: a word that is its own to invent.
+    Rewards:
+        Both get 1 if the hearer held the word. `info` holds that as `success`; its `meaning` is always -1.
+    End:
+        All are truncated after `horizon` steps.
+    """
 
     def __init__(self, game: MinimalNamingGame) -> None:
-        digits = (game.n_seats - 1).bit_length()
-        super().__init__(game, digits, game.n_seats, 1)
-        self._digits = (np.arange(game.n_seats)[:, None] >> np.arange(digits) & 1).astype(np.float32)
+        digits = (game.n_possible_agents - 1).bit_length()
+        super().__init__(game, digits, game.n_possible_agents, 1)
+        self._digits = (np.arange(game.n_possible_agents)[:, None] >> np.arange(digits) & 1).astype(np.float32)
 
-    def start(self, rng: np.random.Generator) -> None:
-        super().start(rng)
-        self.inventories: list[set[int]] = [set() for _ in range(self.game.n_seats)]
+    def reset(self) -> None:
+        super().reset()
+        self.inventories: list[set[int]] = [set() for _ in range(self.game.n_possible_agents)]
         self.holders: Counter[int] = Counter()
-        """How many seats hold each word that is in use."""
+        """How many agents hold each word that is in use."""
         self.words = self.peak_words = 0
         self.converged_at = math.nan
 
     def consensus(self) -> float:
         """The largest share of the members who hold the same word and no other."""
-        newcomer = self.hearer if self._vertical and not self.over else None
-        alone = Counter(min(held) for seat, held in enumerate(self.inventories) if len(held) == 1 and seat != newcomer)
+        newcomer = self.hearer if self._vertical and self.turn else None
+        alone = Counter(
+            min(held) for agent, held in enumerate(self.inventories) if len(held) == 1 and agent != newcomer
+        )
         return max(alone.values(), default=0) / self.game.n_agents
 
     def _write_cue(self, observation: np.ndarray) -> None:
@@ -55,39 +74,40 @@ class MinimalMatch(PopulationMatch):
             self._discard(self.hearer, but=word)
         elif action % 2 == 0:
             self._add(self.hearer, word)
-        return success, float(success), feedback(HIDDEN, success), feedback(HIDDEN, success)
+        return success, float(self.game.pay(bool(success))), feedback(HIDDEN, success), feedback(HIDDEN, success)
 
     def _end_step(self) -> None:
         if self._vertical:
-            self._discard((self.steps - 1) % self.game.n_seats, but=HIDDEN)
+            self._discard((self.steps - 1) % self.game.n_possible_agents, but=HIDDEN)
         self.peak_words = max(self.peak_words, self.words)
         if len(self.holders) == 1 and self.words == self.game.n_agents and math.isnan(self.converged_at):
             self.converged_at = float(self.steps)
 
-    def _add(self, seat: int, word: int) -> None:
-        if word not in self.inventories[seat]:
-            self.inventories[seat].add(word)
+    def _add(self, agent: int, word: int) -> None:
+        if word not in self.inventories[agent]:
+            self.inventories[agent].add(word)
             self.holders[word] += 1
             self.words += 1
 
-    def _discard(self, seat: int, but: int) -> None:
-        for word in self.inventories[seat] - {but}:
+    def _discard(self, agent: int, but: int) -> None:
+        for word in self.inventories[agent] - {but}:
             self.words -= 1
             self.holders[word] -= 1
             if not self.holders[word]:
                 del self.holders[word]
-        self.inventories[seat] &= {but}
+        self.inventories[agent] &= {but}
 
-    def render(self, mode: str | None) -> Any:
-        """The picture has a square per seat: in its word's color, white with none, and gray with several."""
+    def tracker(self, window: int | None) -> InventoryTracker:
+        return InventoryTracker(self, window)
+
+    def render(self, mode: str) -> Any:
+        """The picture has a square per agent: in its word's color, white with none, and gray with several."""
         if mode == "ansi":
             return f"step {self.steps}: {self.words} words held, {len(self.holders)} distinct"
-        if mode is None:
-            return None
         side, palette = math.isqrt(len(self.inventories) - 1) + 1, spectrum(len(self.inventories))
         squares = np.ones((side * side, 3))
-        for seat, held in enumerate(self.inventories):
+        for agent, held in enumerate(self.inventories):
             if held:
-                squares[seat] = palette[min(held)] if len(held) == 1 else 0.6
+                squares[agent] = palette[min(held)] if len(held) == 1 else 0.6
         zoom = -(-PICTURE_SIDE // side)
         return (255 * squares).round().astype(np.uint8).reshape(side, side, 3).repeat(zoom, 0).repeat(zoom, 1)

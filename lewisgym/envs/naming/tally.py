@@ -1,24 +1,10 @@
-"""Scoring a population while it plays."""
+"""The wrapper that scores a population exactly, by asking its agents."""
 
-import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from lewisgym import checks
-from lewisgym.envs.naming.match import HEARS, SPEAKS
+from lewisgym.envs.naming.episode import NamingEpisode
 from lewisgym.envs.wrappers import record_scores
-from lewisgym.games.actions import choice
-from lewisgym.games.naming import ROUNDING, NamingGame
-from lewisgym.metrics.population import homonymy, synonymy
-
-ROUNDS_PER_LESSON = 20
-"""The default window has this many interactions for each agent and meaning."""
-LARGEST_WINDOW = 10**7
-REFRESHES_PER_WINDOW = 4
-SAMPLES_PER_CUE = 200
 
 
 def record_exact_scores(env: Any, agents: Mapping[str, Any]) -> Any:
@@ -26,172 +12,10 @@ def record_exact_scores(env: Any, agents: Mapping[str, Any]) -> Any:
 
     The two who met are asked again on the step after an interaction, so they must have learned by then.
     """
-    if not isinstance(getattr(env.unwrapped, "game", None), NamingGame):
+    if not isinstance(episode := getattr(env.unwrapped, "episode", None), NamingEpisode):
         raise TypeError(f"env must be a view of Naming-v0, not {env}")
-    for name in env.possible_agents:
+    for name in episode.agents:
         if not hasattr(agents.get(name), "probabilities"):
             raise TypeError(f"agents[{name!r}] must have probabilities(observations); record_scores needs none")
-    env.unwrapped.watched = agents
+    episode.watched = agents
     return record_scores(env)
-
-
-def policy_of(agent: Any, game: NamingGame) -> np.ndarray:
-    """(2, meanings, signals) how an agent speaks and hears: from its `probabilities`, or else by sampling `act`."""
-    m, s = game.n_meanings, game.n_signals
-    cues, n_actions = np.eye(m + s, m + s + 4, dtype=np.float32), max(m, s)
-    cues[:m, SPEAKS] = cues[m:, HEARS] = 1
-    if hasattr(agent, "probabilities"):
-        answers = agent.probabilities(cues)
-    else:
-        samples = [[choice(agent.act(cue.copy()), n_actions, "agent") for _ in range(SAMPLES_PER_CUE)] for cue in cues]
-        answers = [np.bincount(actions, minlength=n_actions) for actions in samples]
-    rows = checks.distributions("the agent's probabilities", answers, (m + s, n_actions))
-    return np.array([_wrapped(rows[:m], s), _wrapped(rows[m:], m).T])
-
-
-def _wrapped(rows: np.ndarray, n: int) -> np.ndarray:
-    return rows if rows.shape[1] == n else rows @ (np.arange(rows.shape[1])[:, None] % n == np.arange(n))
-
-
-class PopulationTally(ABC):
-    """Scores of the current run. `latest` is refreshed four times a window, at convergence, and at the end."""
-
-    names: tuple[str, ...] = ("converged_at", "success", "homonymy", "synonymy")
-
-    def __init__(self, match: Any, window: int | None) -> None:
-        self._match, self._game = match, match.game
-        if window is None:
-            window = min(ROUNDS_PER_LESSON * self._game.n_agents * match.n_meanings, LARGEST_WINDOW)
-        self.window = checks.whole("window", window, high=LARGEST_WINDOW)
-        self.begin()
-
-    def begin(self) -> None:
-        self._noted = self._match.interactions
-        self._due = self._noted + 1
-        self.converged_at = math.nan
-        self.latest = dict.fromkeys(self.names, math.nan)
-
-    def update(self) -> None:
-        match, waiting = self._match, math.isnan(self.converged_at)
-        finished, self._noted = self._noted != match.interactions, match.interactions
-        self._note(finished)
-        if self._noted >= self._due or (finished and match.over) or (waiting and not math.isnan(self.converged_at)):
-            self._due = self._noted + max(self.window // REFRESHES_PER_WINDOW, 1)
-            self.latest = self.scores() or self.latest
-
-    def _naming_scores(self, success: float, speech: np.ndarray) -> dict[str, float]:
-        """`speech` is (meanings, signals), in proportion to how often a meaning gets a signal."""
-        speech = speech.clip(0)[speech.any(1)]
-        speech = (speech / speech.sum(1, keepdims=True))[None]
-        return dict(
-            zip(self.names, map(float, (self.converged_at, success, homonymy(speech), synonymy(speech))), strict=True)
-        )
-
-    @abstractmethod
-    def _note(self, finished: bool) -> None:
-        """Follow a step of the environment, which may have finished an interaction."""
-
-    @abstractmethod
-    def scores(self) -> dict[str, Any]: ...
-
-
-class PlayedTally(PopulationTally):
-    """Estimates from the last `window` interactions.
-
-    `converged_at` is the last step before the first window whose share of successes reaches the threshold.
-    A newcomer stands for a member only once it has met the meaning, or on its last turn; other turns are left out.
-    """
-
-    def begin(self) -> None:
-        super().begin()
-        self._cells, self._steps = np.zeros(self.window, np.int32), np.ones(self.window, np.int64)
-        self._hits = bytearray(self.window)
-        self._count = self._successes = 0
-        self._met: set[int] = set()
-
-    def _note(self, finished: bool) -> None:
-        if not finished:
-            return
-        meaning, signal, guess = self._match.last[-3:]
-        if self._match.at_end_of_step:
-            self._met.clear()
-        elif meaning not in self._met:
-            self._met.add(meaning)
-            return
-        slot, self._count = self._count % self.window, self._count + 1
-        self._successes += (guess == meaning) - self._hits[slot]
-        reached = self._count >= self.window and self._successes / self.window >= self._game.threshold
-        if reached and math.isnan(self.converged_at):
-            self.converged_at = float(max(self._steps[slot], 1))
-        self._cells[slot], self._hits[slot] = meaning * self._game.n_signals + signal, guess == meaning
-        self._steps[slot] = self._match.steps
-
-    def scores(self) -> dict[str, Any]:
-        cells, game = self._cells[: self._count], self._game
-        if not len(cells):
-            return {}
-        counts = np.bincount(cells, minlength=game.n_meanings * game.n_signals)
-        return self._naming_scores(self._successes / len(cells), counts.reshape(game.n_meanings, -1))
-
-
-class ExactTally(PopulationTally):
-    """From the agents' own probabilities. Only those who have played are asked again."""
-
-    def __init__(self, match: Any, window: int | None, agents: Mapping[str, Any]) -> None:
-        self._agents = agents
-        super().__init__(match, window)
-
-    def begin(self) -> None:
-        from lewisgym.solvers import running_accuracy as ledger
-
-        super().begin()
-        self._ledger, self._enter = ledger.empty_ledger(self._game), ledger.enter
-        self._stale = set(range(self._game.n_agents))
-
-    def _note(self, finished: bool) -> None:
-        if finished:
-            self._stale.update(self._match.last[2:4])
-        elif self._stale and self._match.at_end_of_step:
-            self._ask()
-            self._stale.clear()
-
-    def _ask(self) -> None:
-        game, ledger, steps = self._game, self._ledger, self._match.steps
-        for place in self._stale:
-            ledger.draft[:] = policy_of(self._agents[f"agent_{game.seat(place, steps)}"], game).reshape(2, -1)
-            self._enter(ledger, game.network, place)
-        reached = steps and self._match.at_end_of_step and ledger.accuracy[0] >= game.threshold - ROUNDING
-        if reached and math.isnan(self.converged_at):
-            self.converged_at = float(steps)
-
-    def update(self) -> None:
-        # Right after an interaction its players have yet to learn, so `latest` waits for the next step.
-        if self._noted == self._match.interactions:
-            super().update()
-        else:
-            self._noted = self._match.interactions
-            self._note(True)
-            if self._match.over:
-                self._due = self._noted
-
-    def scores(self) -> dict[str, Any]:
-        self._ask()
-        accuracy = self._ledger.accuracy[0]
-        speech = self._ledger.sums[0].reshape(self._game.n_meanings, -1)
-        return self._naming_scores(1 if accuracy >= 1 - ROUNDING else max(accuracy, 0), speech)
-
-
-class InventoryTally(PopulationTally):
-    """The minimal game's exact scores."""
-
-    names = ("converged_at", "peak_words", "words", "distinct_words", "consensus")
-
-    def _note(self, finished: bool) -> None:
-        self.converged_at = self._match.converged_at
-
-    def scores(self) -> dict[str, Any]:
-        match = self._match
-        if not match.started:
-            return {}
-        values = match.converged_at, match.peak_words, match.words, len(match.holders), match.consensus()
-        return dict(zip(self.names, values, strict=True))

@@ -1,1 +1,1 @@
-"""The views of a two-player signaling game. One round is one episode."""
+"""The two-player signaling games in play. One round is one episode."""

@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
 from lewisgym.games.signaling import Rounds, SignalingGame, spectrum
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
 ROW_HEIGHT, STRIP_WIDTH, MARGIN = 64, 336, 8
-
-
-def checked_mode(mode: str | None) -> str | None:
-    return None if mode is None else checks.one_of("render_mode", mode, METADATA["render_modes"])
 
 
 def render(

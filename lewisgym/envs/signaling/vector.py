@@ -8,18 +8,20 @@ from gymnasium.vector import AutoresetMode
 from lewisgym import registry
 from lewisgym.arrays import Array, namespace
 from lewisgym.envs import vector
-from lewisgym.envs.signaling import rendering, roles
-from lewisgym.envs.signaling.match import NOT_STARTED, Played
-from lewisgym.envs.signaling.staging import staging
-from lewisgym.envs.signaling.tally import SignalingTally
+from lewisgym.envs.episode import METADATA, NOT_STARTED, checked_mode
+from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
+from lewisgym.envs.views import checked_role
+from lewisgym.evaluation.trackers.signaling import Played, SignalingTracker
 from lewisgym.games.roles import as_words
 from lewisgym.games.signaling import SignalingGame
 
+KEYWORDS = ("role", "partner", "shared_spaces", "render_mode", *vector.KEYWORDS)
+
 
 class SignalingVectorEnv(vector.LockstepEnv):
-    """Copies of `SignalingEnv` in lockstep. With a `device`, arrays are tensors there."""
+    """Copies of the Gymnasium view in lockstep. With a `device`, arrays are tensors there."""
 
-    metadata = rendering.METADATA
+    metadata = METADATA
 
     def __init__(
         self,
@@ -34,21 +36,24 @@ class SignalingVectorEnv(vector.LockstepEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(num_envs, device, autoreset_mode)
-        self.game = registry.as_game(game, arguments, (*roles.KEYWORDS, *vector.KEYWORDS))
+        self.game = registry.as_game(game, arguments, KEYWORDS)
         self.role, self.partner = role, partner
-        self.render_mode = rendering.checked_mode(render_mode)
-        shared, self._partner = roles.cast(self.game, role, partner, shared_spaces, self.device)
-        seats = staging(self.game).match.seats
-        self._speaker, self._listener = (seat(self.game, shared, self.device) for seat in seats)
+        self.render_mode = checked_mode(render_mode)
+        agent, shared = checked_role([SPEAKER, LISTENER], role, partner, shared_spaces)
+        self._episode_type = episode = registry.entry_point(self.game.family.episode)
+        self._partner: Any = agent and episode.as_player(
+            partner, episode.roles[agent == SPEAKER], self.game, self.device
+        )
+        self._speaker, self._listener = (each(self.game, shared, self.device) for each in episode.roles)
         self._rules = self._speaker.game
-        seat = self._listener if role == "listener" else self._speaker
-        self._set_spaces(seat.observation_space, seat.action_space)
-        self._idle = seat.idle
+        own = self._listener if role == "listener" else self._speaker
+        self._set_spaces(own.observation_space, own.action_space)
+        self._idle = own.idle
         self.last_round: Played | None = None
         self.rounds_finished = 0
 
-    def tally(self, window: int | None) -> SignalingTally:
-        return staging(self.game).tally(self, window, self._speaker.sends_vectors)
+    def tracker(self, window: int | None) -> SignalingTracker:
+        return self._episode_type.tracker_type(self, window, self._speaker.sends_vectors)
 
     def _begin(self) -> Array:
         self._rounds = self._rules.draw(self._stream, self.num_envs)
@@ -84,4 +89,4 @@ class SignalingVectorEnv(vector.LockstepEnv):
         rewards = None if self._guesses is None else self._rules.pay(self._rounds, self._guesses)
         columns = [unknown if part is None else part.tolist() for part in (self._words, self._guesses, rewards)]
         rows = zip(map(self._rounds.at, range(self.num_envs)), *columns, strict=True)
-        return tuple(staging(self.game).match.show(self.game, self.render_mode, *row) for row in rows)
+        return tuple(self._episode_type.show(self.game, self.render_mode, *row) for row in rows)

@@ -3,8 +3,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import lewisgym
-from lewisgym.baselines.naming.players import AmongBaselines
-from lewisgym.envs.naming.match import HEARS, SPEAKS
+from lewisgym.baselines.naming.among_baselines import AmongBaselines
+from lewisgym.games.population import HEARS, SPEAKS
 
 
 class Greedy:
@@ -54,9 +54,9 @@ def test_a_plain_class_beats_random():
     assert table.success["Greedy"] > 0.75 and table.converged_at["Greedy"] < 3000
 
 
-def test_baselines_adopt_a_stubborn_seats_language():
-    game, seating = {"n_agents": 4, "n_meanings": 3, "n_signals": 3}, {"seats": 1, "others": {"choice": "wta"}}
-    results = lewisgym.run("Naming-v0", Stubborn, 3, game, seating, workers=1)
+def test_baselines_adopt_a_stubborn_members_language():
+    game, numbers = {"n_agents": 4, "n_meanings": 3, "n_signals": 3}, {"seats": 1, "others": {"choice": "wta"}}
+    results = lewisgym.run("Naming-v0", Stubborn, 3, game, numbers, workers=1)
     assert results.table.converged_at.notna().all()
     assert (results.systems["speaker"] == np.eye(3)).all()
 
@@ -69,7 +69,7 @@ def test_baselines_adopt_a_stubborn_seats_language():
         ({"seats": 1, "others": {"memroy": 5}}, "did you mean 'memory'"),
     ],
 )
-def test_bad_seating_is_refused(settings, message):
+def test_bad_numbers_is_refused(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         lewisgym.run("Naming-v0", Greedy, agent_kwargs=settings)
 
@@ -96,11 +96,11 @@ def test_nothing_hidden_reaches_an_agent():
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning", "error::DeprecationWarning")
 @pytest.mark.parametrize("id", ["Naming-v0", "MinimalNaming-v0"])
 @pytest.mark.parametrize("population", ["closed", "vertical"])
-def test_one_seat_is_a_gymnasium_environment(id, population):
+def test_one_agent_is_a_gymnasium_environment(id, population):
     check_env(AmongBaselines(id, n_agents=3, horizon=60, population=population), skip_render_check=True)
 
 
-def test_one_seat_is_paid_for_its_own_turns():
+def test_one_agent_is_paid_for_its_own_turns():
     env = AmongBaselines("Naming-v0", n_agents=3, n_meanings=2, n_signals=2, horizon=600)
     (observation, _), truncated, rewards = env.reset(seed=0), False, []
     while not truncated:

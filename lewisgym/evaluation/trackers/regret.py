@@ -8,7 +8,7 @@ from lewisgym import checks
 DEFAULT_WINDOW, LARGEST_WINDOW = 1000, 10**6
 
 
-class RegretTally:
+class RegretTracker:
     """`latest` has the episode's `regret` so far and the last `round_regret`: floats, or one for each copy.
 
     An episode's last step shows its final regret, also where a vector environment resets itself in that step.

@@ -1,12 +1,12 @@
 """Keeping the latest rounds that an agent played, and scoring them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import to_numpy
-from lewisgym.envs.signaling.match import Played
+from lewisgym.games.reference import ReferenceGame
 from lewisgym.games.signaling import Rounds, SignalingGame
 from lewisgym.metrics.estimates import estimate, estimated_names
 
@@ -19,7 +19,16 @@ LEAK_MARGIN = 0.1
 """Of the payoffs' range: how far past the words' bound a reward must be, beyond chance, to be a leak."""
 
 
-class SignalingTally:
+class Played(NamedTuple):
+    """Finished rounds, as a tracker reads them: scalars for one, or arrays for a batch."""
+
+    target: Any
+    word: Any
+    reward: Any
+    seen: Any
+
+
+class SignalingTracker:
     """Scores of the last `window` rounds. `latest` is refreshed four times a window, and NaN until then."""
 
     def __init__(self, source: Any, window: int | None = None, vectors: bool = False) -> None:
@@ -76,7 +85,7 @@ class SignalingTally:
 
         An honest change of convention can do that in the stretch where it happens, but not in most.
         """
-        spread = np.ptp(self.game.payoff)
+        spread = np.ptp(self.game.reward_table)
         order = (self._count + np.arange(self.window)) % self.window
         margin = spread * (LEAK_MARGIN + 2 / np.sqrt(self.window / STRETCHES))
         stretches = np.array_split(order, STRETCHES)
@@ -93,8 +102,19 @@ class SignalingTally:
         words, targets = ring.word[slots], ring.target[slots]
         if ring.seen is None:
             counts = np.bincount(words * game.n_meanings + targets, minlength=game.n_words * game.n_meanings)
-            earned = counts.reshape(game.n_words, -1) @ game.payoff
+            earned = counts.reshape(game.n_words, -1) @ game.reward_table
         else:
             rounds = Rounds(targets, ring.seen[slots])
             earned = np.array([game.payoffs(rounds.at(words == word)).sum(0) for word in np.unique(words)])
         return float(earned.max(1).sum() / len(slots))
+
+
+class ReferenceTracker(SignalingTracker):
+    game: ReferenceGame
+
+    def _best_reward(self, slots: np.ndarray) -> float:
+        """In any context a word points at one position, which holds the target in 1 / context_size of rounds."""
+        game = self.game
+        hits = np.minimum(np.bincount(self._ring.word[slots]) / len(slots), 1 / game.context_size).sum()
+        best_miss = game.reward_table[~np.eye(game.n_meanings, dtype=bool)].max()
+        return float(hits * game.reward_table.max() + (1 - hits) * best_miss)

@@ -1,0 +1,161 @@
+"""A round of a two-player signaling game."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from lewisgym.arrays import Stream
+from lewisgym.envs.episode import Episode, Payments
+from lewisgym.envs.signaling import rendering
+from lewisgym.evaluation.players import as_player
+from lewisgym.evaluation.trackers.signaling import Played, SignalingTracker
+from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
+from lewisgym.games.signaling import Rounds, SignalingGame
+
+SPEAKER, LISTENER = "speaker_0", "listener_0"
+ROUNDS_PER_DRAW = 256
+MOST_GUESSES_AHEAD = 512
+"""Up to here it is cheaper to pay every guess of the rounds drawn ahead than to pay each round on its own."""
+
+
+class SignalingEpisode(Episode):
+    """A signaling game. Chance is drawn ahead, for many rounds at once.
+
+    Description:
+        `speaker_0` sees the target and sends a word; `listener_0` hears it and guesses.
+    Actions:
+        A word for the speaker (on the continuous channel, a vector), and a meaning for the listener.
+    Observations:
+        The scaled features for the speaker, and the message for the listener; see `games.roles`. An agent
+        sees only its flags while it is not its turn.
+    Rewards:
+        Both get what the game pays for the guess.
+    End:
+        One round is one episode, which terminates with the guess.
+    """
+
+    roles: ClassVar[tuple[type[Role], type[Role]]] = SpeakerRole, ListenerRole
+    plain_game: ClassVar[type[SignalingGame]] = SignalingGame
+    """The class whose `transmit` is known to deliver a noiseless word as it is."""
+    tracker_type: ClassVar[type[SignalingTracker]] = SignalingTracker
+    as_player: ClassVar[Any] = staticmethod(as_player)
+    show: ClassVar[Any] = staticmethod(rendering.render)
+
+    def __init__(self, game: SignalingGame, shared: bool = False) -> None:
+        self.speaker, self.listener = (role(game, shared) for role in self.roles)
+        super().__init__(
+            game,
+            {SPEAKER: self.speaker.observation_space, LISTENER: self.listener.observation_space},
+            {SPEAKER: self.speaker.action_space, LISTENER: self.listener.action_space},
+        )
+        noiseless = game.channel == "discrete" and not game.channel_noise
+        self._words_arrive = noiseless and not game.overrides(self.plain_game, "transmit")
+        self._n_words, self._n_guesses = game.n_words, self.listener.n_choices
+        self._idle = {SPEAKER: self.speaker.idle, LISTENER: self.listener.idle}
+        self.word: int | None = None
+        self.guess: int | None = None
+        self.reward, self.rounds_finished = 0.0, 0
+
+    def with_shared_spaces(self) -> Self:
+        return type(self)(self.game, shared=True)
+
+    def seed(self, rng: np.random.Generator) -> None:
+        self.stream, self._index = Stream(rng), ROUNDS_PER_DRAW - 1
+
+    def reset(self) -> None:
+        self._index += 1
+        if self._index == ROUNDS_PER_DRAW:
+            self._draw()
+        self.word = self.guess = None
+        self.turn = SPEAKER
+
+    def _draw(self) -> None:
+        self._rounds: Any = self.game.draw(self.stream, ROUNDS_PER_DRAW)
+        self._sights, self._index = self.speaker.observe(self._rounds), 0
+        ahead = self._n_guesses <= MOST_GUESSES_AHEAD and self._rounds.seen is None
+        self._payoffs = np.asarray(self.game.payoffs(self._rounds), float) if ahead else None
+
+    def observe(self) -> np.ndarray:
+        return self._sights[self._index].copy() if self.word is None else self._heard()
+
+    def _heard(self) -> np.ndarray:
+        return self.listener.table[self.word].copy() if self._words_arrive else self.listener.observe(self.message)[0]
+
+    def idle(self, agent: str) -> np.ndarray:
+        return self._idle[agent].copy()
+
+    def observations(self) -> dict[str, np.ndarray]:
+        """The default, written out for speed."""
+        return {
+            SPEAKER: (self._sights[self._index] if self.word is None else self.speaker.idle).copy(),
+            LISTENER: self._heard() if self.turn == LISTENER else self.listener.idle.copy(),
+        }
+
+    def step(self, action: Any) -> Payments:
+        if self.word is None:
+            if self._words_arrive and type(action) is int and 0 <= action < self._n_words:
+                self.word, self.turn = action, LISTENER
+                return ()
+            return self._send(self.speaker.decode(action))
+        if type(action) is not int or not 0 <= action < self._n_guesses:
+            action = self.listener.decode(action)
+        if self._payoffs is None:
+            reward = float(self.game.pay(self.round, np.array([action])).item())
+        else:
+            reward = self._payoffs.item(self._index, action)
+        self.guess, self.reward, self.turn = action, reward, None
+        self.rounds_finished += 1
+        self._finished = self._rounds, self._index, self.word, reward
+        return (SPEAKER, reward, {}), (LISTENER, reward, {})
+
+    def _send(self, sent: Any) -> Payments:
+        """Speak a word or a vector that needs no check."""
+        self.word, self.turn = int(sent.argmax() if getattr(sent, "ndim", 0) else sent), LISTENER
+        if not self._words_arrive:
+            self._message = self.game.transmit(self.round, np.array([sent]))
+        return ()
+
+    @property
+    def round(self) -> Rounds:
+        """The current round, as a batch of one."""
+        return self._rounds.at(slice(self._index, self._index + 1))
+
+    @property
+    def message(self) -> Any:
+        """What the listener gets, as a batch of one."""
+        return self.game.transmit(self.round, np.array([self.word])) if self._words_arrive else self._message
+
+    def partner(self, agent: str, player: Any) -> Callable[[], Payments]:
+        """A player is anything that `lewisgym.evaluate` takes."""
+        return functools.partial(self._ask, self.as_player(player, self.roles[agent == LISTENER], self.game))
+
+    def _ask(self, player: Any) -> Payments:
+        if self.word is None:
+            return self._send(player.act(self.round, self.stream)[0])
+        return self.step(player.act(self.message, self.stream).item())
+
+    def tracker(self, window: int | None) -> SignalingTracker:
+        return self.tracker_type(self, window, self.speaker.sends_vectors)
+
+    @property
+    def last_round(self) -> Played:
+        """The latest finished round, which outlasts the next reset."""
+        rounds, index, word, reward = self._finished
+        return Played(rounds.target[index], word, reward, None if rounds.seen is None else rounds.seen[index])
+
+    @property
+    def state_space(self) -> spaces.Box:
+        size = sum(len(role.idle[role.cue]) for role in (self.speaker, self.listener)) + 1
+        return spaces.Box(-self.speaker.bound, self.speaker.bound, (size,), np.float32)
+
+    def state(self) -> np.ndarray:
+        """The speaker's scaled features, the message, and 1 on the speaker's turn or else -1."""
+        heard = self.listener.idle if self.word is None else self._heard()
+        parts = self._sights[self._index, self.speaker.cue], heard[self.listener.cue]
+        return np.concatenate([*parts, [1 if self.word is None else -1]], dtype=np.float32)
+
+    def render(self, mode: str) -> Any:
+        return self.show(self.game, mode, self._rounds.at(self._index), self.word, self.guess, self.reward)
