@@ -34,6 +34,7 @@ def _no_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", ResourceWarning)  # Raised whenever other tests' garbage is collected.
         warnings.filterwarnings("ignore", ABOUT_THE_ROLES)
+        warnings.filterwarnings("ignore", "Action space for each agent probably")  # Ordering's action is a pair.
         yield
 
 

@@ -35,7 +35,7 @@ def test_contract(id, arguments):
     _, first_info = env.reset(seed=1, options={"unknown": 1})
     env.action_space.seed(1)
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
-    while env.unwrapped.running and env.unwrapped.steps < 40:
+    while env.unwrapped.episode.turn and env.unwrapped.episode.steps < 40:
         action = env.action_space.sample()
         observation, *_, info = step = env.step(action)
         assert observation in env.observation_space
