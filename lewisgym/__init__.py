@@ -10,7 +10,7 @@ from lewisgym import registry
 from lewisgym.registry import game, register_game
 
 if TYPE_CHECKING:
-    from lewisgym.baselines.trainer import Trainer, Unsuited
+    from lewisgym.baselines.trainer import Outcome, Trainer, Unsuited
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
     from lewisgym.evaluation.evaluate import evaluate
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Outcome",
     "Results",
     "SB3VecEnv",
     "ScoreCallback",
@@ -40,6 +41,7 @@ __all__ = [
 
 _PARTS = ("baselines", "datasets", "envs", "evaluation", "experiments", "games", "metrics", "plots")
 _HOMES = {
+    "Outcome": "baselines.trainer",
     "Results": "experiments.results",
     "SB3VecEnv": "envs.sb3",
     "ScoreCallback": "envs.sb3",

@@ -33,6 +33,14 @@ def _own_cache_and_no_network(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _games_registered_by_a_test_are_forgotten():
+    known = set(lewisgym.registry.GAMES)
+    yield
+    for id in set(lewisgym.registry.GAMES) - known:
+        del lewisgym.registry.GAMES[id]
+
+
 def _folder(variable, holding):
     folder = Path(os.environ.get(variable, "")).absolute()
     if not (folder / holding).exists():

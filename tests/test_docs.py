@@ -1,12 +1,18 @@
 """Each page's Python examples run, in order, in one namespace.
 
-A block is left out when the line above it is `<!-- not run: the reason -->`. A page that needs the
-survey has `<!-- needs: survey -->` before the first block that does. One marked `<!-- needs: ray -->` runs
-only where RLlib is installed.
+A comment on the line above a block changes that:
+
+- `<!-- not run: the reason -->` leaves it out.
+- `<!-- file: name.py -->` saves it under that name, for later blocks to import.
+- `<!-- run -->` runs a block of `lewisgym` commands.
+- `<!-- needs: survey -->` comes before the first block that needs the survey.
+- `<!-- needs: ray -->` runs it only where RLlib is installed.
 """
 
 import importlib.util
 import re
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,28 +20,32 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^(<!-- [^\n]* -->\n)?```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if any("not run:" not in comment for comment, _ in BLOCK.findall(page.read_text()))],
-    ids=lambda page: page.stem,
-)
+def examples(page):
+    blocks = BLOCK.findall(page.read_text())
+    return [
+        (note, code) for note, kind, code in blocks if note == "run" or (kind == "python" and "not run:" not in note)
+    ]
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
 def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     namespace = {"__name__": "__main__"}
-    ran = 0
-    for comment, code in BLOCK.findall(page.read_text()):
-        if "needs: survey" in comment:
+    for note, code in examples(page):
+        if note == "needs: survey":
             request.getfixturevalue("survey")
-        if "needs: ray" in comment and not importlib.util.find_spec("ray"):
-            continue
-        if "not run:" not in comment:
+        if note.startswith("file: "):
+            Path(note.removeprefix("file: ")).write_text(code)
+            importlib.invalidate_caches()
+        elif note == "run":
+            for line in code.splitlines():
+                subprocess.run([sys.executable, "-m", *shlex.split(line)], check=True)
+        elif note != "needs: ray" or importlib.util.find_spec("ray"):
             exec(compile(code, str(page), "exec"), namespace)
-            ran += 1
-    assert ran
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
