@@ -77,8 +77,8 @@ SIGNALING = Family(
         "dropout-thompson": AgentEntry(
             "baselines.dropout_thompson:DropoutThompson", "Reward networks that explore by dropout"
         ),
-        "roth-erev": AgentEntry("baselines.roth_erev:RothErev", "Urn learning from rewards"),
-        "replicator": AgentEntry("baselines.replicator:Replicator", "The two-population replicator dynamic"),
+        "roth-erev": AgentEntry("baselines:RothErev", "Urn learning from rewards"),
+        "replicator": AgentEntry("baselines:Replicator", "The two-population replicator dynamic"),
     },
 )
 REFERENCE = Family(
@@ -96,7 +96,7 @@ NAMING = Family(
     trainer="baselines.naming.stepwise:StepwiseNaming",
     gymnasium="baselines.naming.among_baselines:AmongBaselines",
     agents={
-        "exemplar": AgentEntry("baselines.naming.exemplar:Exemplar", "Learners who store meaning-signal pairs"),
+        "exemplar": AgentEntry("baselines:ExemplarAgent", "Learners who store meaning-signal pairs"),
         "random": AgentEntry("baselines.naming.stepwise:RandomPopulation", "Uniformly random play"),
     },
 )
@@ -105,7 +105,7 @@ MINIMAL_NAMING = Family(
     trainer="baselines.naming.stepwise:StepwisePopulation",
     gymnasium=NAMING.gymnasium,
     agents={
-        "minimal": AgentEntry("baselines.naming.minimal:Minimal", "Inventories that collapse on success"),
+        "minimal": AgentEntry("baselines:MinimalAgent", "Inventories that collapse on success"),
         "random": RANDOM,
     },
 )

@@ -1,147 +1,84 @@
-"""Urn learning in a signaling game (Roth and Erev 1995).
+"""Urn learning in a signaling game (Roth and Erev 1995)."""
 
-The speaker has an urn of words for each meaning, and the listener an urn of guesses for each word. Both draw in
-proportion to the weights, which start equal, and add the reward to the weight of what they drew.
-"""
-
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.arrays import Stream
-from lewisgym.baselines.draws import below, generators, locate, uniform
-from lewisgym.baselines.systems import assessed, plane_position
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
-from lewisgym.games.signaling import SignalingGame
-from lewisgym.jit import compiled, inlined
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.signaling import SignalingTask
+from lewisgym.baselines.trainer import Unsuited
+from lewisgym.baselines.urns import draw_from
 
-MAX_ROUNDS = 10**11
-ROUNDS_PER_DRAW = 2**15
-ENTRIES_PER_DRAW = 2**19
-"""Under noise, a round has a payoff for each guess or a number for each word."""
-LIGHTEST = 1e-12
-"""Punishment and forgetting leave this much of a weight, so that no urn is ever empty."""
-HEAVIEST = 1e12
+LIGHTEST, HEAVIEST = 1e-12, 1e12
+"""Punishment and forgetting leave the first of these of a weight, so that no urn is ever empty."""
 
 
-class Lesson(NamedTuple):
-    """A weight gains `slope` × reward + `offset`, after its urn has shrunk to the share `kept`."""
+@accelerated("kernels.roth_erev:train")
+class RothErev:
+    """Draws from an urn in proportion to its weights, and adds the reward to the weight of what it drew.
 
-    slope: float
-    offset: float
-    kept: float
+    `weights` is (urns, choices): a speaker has an urn of words for each meaning, and a listener an urn of guesses
+    for each word.
 
-
-@dataclass(frozen=True, kw_only=True)
-class RothErev(Trainer):
-    rounds: int = 1_000_000
-    initial_weight: float = 1.0
-    """With many meanings or words, a smaller one learns much sooner."""
-    forgetting: float = 0.0
-    """The share of its weights that an urn loses each time it is drawn from."""
-    punishment: float = 0.0
-    """What the worst reward takes from a weight. Better rewards take less, and the best nothing."""
-
-    block_sizes: ClassVar[dict[str, int]] = {"cpu": 16}
-
-    def __post_init__(self) -> None:
-        checks.whole("rounds", self.rounds, high=MAX_ROUNDS)
-        checks.real("initial_weight", self.initial_weight, LIGHTEST, HEAVIEST)
-        checks.real("forgetting", self.forgetting, high=1)
-        checks.real("punishment", self.punishment, high=HEAVIEST)
-
-    def spending(self, rounds: int) -> dict[str, Any]:
-        return {"rounds": rounds}
-
-    def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
-        # Weights cannot be negative, so where rewards can, they count from the lowest, as in Roth and Erev.
-        worst, best = game.payoff.min(), game.payoff.max()
-        fine = self.punishment / (best - worst) if best > worst else 0.0
-        lesson = Lesson(float(1 + fine), float(-min(worst, 0) - fine * best), 1.0 - self.forgetting)
-        intact = game.confusion(game.n_words).item(0) if game.channel_noise else 1.0
-        outcomes = []
-        for seed in block.wanted:
-            outcomes.append(self._run(game, lesson, intact, seed))
-            block.report(len(outcomes) / len(block.wanted))
-        return outcomes
-
-    def _run(self, game: SignalingGame, lesson: Lesson, intact: float, seed: int) -> Outcome:
-        stream, rng = Stream(np.random.default_rng(seed)), generators([seed])[0]
-        speaker = self.initial_weight * _urns(game.n_meanings, game.n_words)
-        listener = self.initial_weight * _urns(game.n_words, game.n_meanings)
-        noisy = game.perception_noise or game.channel_noise
-        size = ENTRIES_PER_DRAW // max(game.n_meanings, game.n_words) if noisy else ROUNDS_PER_DRAW
-        points, done, total = [], 0, 0.0
-        for checkpoint in checkpoints(self.rounds):
-            earned = 0.0
-            for start in range(done, checkpoint, size):
-                rounds = game.draw(stream, min(size, checkpoint - start))
-                if rounds.seen is None:
-                    payoffs, rows = game.payoff, rounds.target
-                else:
-                    payoffs, rows = game.payoffs(rounds), np.arange(len(rounds.target))
-                earned += _play(speaker, listener, game.recognize(rounds), payoffs, rows, intact, lesson, rng)
-            position = plane_position(game, _shares(speaker))
-            points.append({"step": checkpoint, "reward": earned / (checkpoint - done), **position})
-            done, total = checkpoint, total + earned
-        scored = assessed(game, _shares(speaker), _shares(listener).T, as_columns(points))
-        return Outcome({**scored.scores, "mean_reward": total / self.rounds}, scored.arrays, scored.curve)
-
-
-def _urns(count: int, choices: int) -> np.ndarray:
-    """(count, choices + 1) weights, with each urn's total last."""
-    return np.tile([1.0] * choices + [choices], (count, 1))
-
-
-def _shares(urns: np.ndarray) -> np.ndarray:
-    return urns[:, :-1] / urns[:, :-1].sum(1, keepdims=True)
-
-
-@compiled
-def _play(
-    speaker: np.ndarray,
-    listener: np.ndarray,
-    percepts: np.ndarray,
-    payoffs: np.ndarray,
-    rows: np.ndarray,
-    intact: float,
-    lesson: Lesson,
-    rng: np.ndarray,
-) -> float:
-    """Play a round for each meaning perceived, paid from its row of `payoffs`. Returns the sum of the rewards.
-
-    A word arrives with the chance `intact`, and otherwise as any other.
+    Args:
+        initial_weight: The weight that every choice starts with. With many meanings, a smaller one learns sooner.
+        forgetting: The share of its weights that an urn loses each time it is drawn from.
+        punishment: What the worst reward takes from a weight. Better rewards take less, and the best nothing.
     """
-    earned = 0.0
-    for index, percept in enumerate(percepts):
-        heard = word = _draw(speaker[percept], rng)
-        if intact < 1 and uniform(rng) >= intact:
-            heard = below(rng, len(listener) - 1)
-            heard += heard >= word
-        guess = _draw(listener[heard], rng)
-        reward = payoffs[rows[index], guess]
-        gain = lesson.slope * reward + lesson.offset
-        _reinforce(speaker[percept], word, gain, lesson.kept)
-        _reinforce(listener[heard], guess, gain, lesson.kept)
-        earned += reward
-    return earned
 
+    default_rounds = 1_000_000
 
-@inlined
-def _draw(urn: np.ndarray, rng: np.ndarray) -> int:
-    return locate(urn, len(urn) - 1, uniform(rng) * urn[-1])
+    def __init__(
+        self,
+        task: SignalingTask,
+        seed: int,
+        initial_weight: float = 1.0,
+        forgetting: float = 0.0,
+        punishment: float = 0.0,
+    ) -> None:
+        if not isinstance(task, SignalingTask):
+            raise Unsuited("RothErev plays only signaling games such as Lewis-v0")
+        self.task, self.rng = task, np.random.default_rng(seed)
+        self.forgetting = checks.real("forgetting", forgetting, high=1)
+        self.punishment = checks.real("punishment", punishment, high=HEAVIEST)
+        initial_weight = checks.real("initial_weight", initial_weight, LIGHTEST, HEAVIEST)
+        actions: Any = task.action_space
+        self.weights = np.full((len(task.cues), actions.shape[0] if actions.shape else actions.n), initial_weight)
+        self._urns = {cue.tobytes(): urn for urn, cue in reversed(list(enumerate(task.cues)))}
 
+    def urn(self, observation: np.ndarray) -> int:
+        """Return the first of the meanings, or of the words, that are nearest to what is observed."""
+        if (exact := self._urns.get(observation.tobytes())) is not None:
+            return exact
+        return int((((self.task.cues - observation) * self.task.units) ** 2).sum(1).argmin())
 
-@inlined
-def _reinforce(urn: np.ndarray, choice: int, gain: float, kept: float) -> None:
-    if kept == 1 and gain >= 0:
-        urn[choice] += gain
-        urn[-1] += gain
-        return
-    total = 0.0
-    for option in range(len(urn) - 1):
-        urn[option] = max(kept * urn[option] + gain * (option == choice), LIGHTEST)
-        total += urn[option]
-    urn[-1] = total
+    def chances(self, weights: np.ndarray) -> np.ndarray:
+        """Turn (..., choices) weights into probabilities."""
+        return weights / weights.sum(-1, keepdims=True)
+
+    def reinforcement(self, reward: float) -> float:
+        """Return what a reward adds to a weight. Where rewards can be negative, they count from the lowest."""
+        worst, best = self.task.reward_range
+        shortfall = (best - reward) / (best - worst) if best > worst else 0
+        return reward - min(worst, 0) - self.punishment * shortfall
+
+    def update(self, weights: np.ndarray, choice: int, reward: float) -> None:
+        """Change, in place, the (choices,) weights of the urn that was drawn from."""
+        weights *= 1 - self.forgetting
+        weights[choice] += self.reinforcement(reward)
+        np.maximum(weights, LIGHTEST, out=weights)
+
+    def act(self, observation: np.ndarray) -> Any:
+        weights = self.weights[self.urn(observation)]
+        choice = draw_from(self.chances(weights), self.rng)
+        # The continuous channel takes a word's one-hot vector.
+        return np.eye(1, len(weights), choice, np.float32)[0] if self.task.action_space.shape else choice
+
+    def learn(self, observation: np.ndarray, action: Any, reward: float, info: dict[str, Any]) -> None:
+        choice = action.argmax() if self.task.action_space.shape else action
+        self.update(self.weights[self.urn(observation)], choice, reward)
+
+    def probabilities(self, observations: np.ndarray) -> np.ndarray:
+        """Return the (observations, choices) chances of what `act` does."""
+        return self.chances(self.weights[[self.urn(observation) for observation in observations]])

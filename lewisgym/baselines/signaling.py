@@ -1,29 +1,40 @@
 """Agents that play the two-player games step by step: one instance speaks, and another listens."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from lewisgym.baselines.stepwise import ManyRounds
+from lewisgym.baselines.players import Players
+from lewisgym.baselines.stepwise import ManyRounds, Report
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Task
-from lewisgym.baselines.trainer import Block, Outcome, Trainer
+from lewisgym.baselines.trainer import Block, Outcome, Trainer, checkpoints
 from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
 from lewisgym.games.signaling import SignalingGame
+
+FREE_ENTRIES, CHOICES_PER_ENTRY = 2**22, 8
+"""A curve may measure this many entries of tables, and one more for every few choices that are weighed in play."""
 
 
 @dataclass(frozen=True)
 class SignalingTask(Task):
     role: str
-    """Either "speaker" or "listener"."""
+    """The role is "speaker" or "listener"."""
+    cues: np.ndarray
+    """(cues, width) holds the role's observation without noise: of each meaning, or for the listener of each word."""
+    units: np.ndarray
+    """(width,) turns a difference of observations into one of the game's features."""
+    reward_range: tuple[float, float]
+    """These are the lowest and the highest reward without noise."""
 
 
 @dataclass(frozen=True)
-class ReferenceTask(SignalingTask):
+class ReferenceTask(Task):
     """An observation starts with `context_size` x `n_features` numbers; the listener's `n_words` follow."""
 
+    role: str
     context_size: int
     n_features: int
     n_words: int
@@ -31,8 +42,23 @@ class ReferenceTask(SignalingTask):
 
 @dataclass(frozen=True, kw_only=True)
 class StepwisePair(ManyRounds):
-    def task(self, episode: Any, agent: str) -> SignalingTask:
-        return SignalingTask(**vars(super().task(episode, agent)), role=agent.removesuffix("_0"))
+    def task(self, episode: Any, agent: str) -> Task:
+        role, rewards = episode.speaker if agent == SPEAKER else episode.listener, episode.game.reward_table
+        cues, units = np.broadcast_to(role.table, role.table.shape), np.ones(role.width)  # The view is read-only.
+        if agent == SPEAKER:
+            units[role.cue] = role._scale
+        shared = vars(super().task(episode, agent)).values()
+        return SignalingTask(*shared, role.name, cues, units, (rewards.min().item(), rewards.max().item()))
+
+    def curve_steps(self, game: SignalingGame) -> list[int]:
+        """The curve has fewer points where measuring the speaker's table would cost more than the play."""
+        affordable = FREE_ENTRIES + self.rounds * (game.n_meanings + game.n_words) // CHOICES_PER_ENTRY
+        entries = game.n_meanings * game.n_words if hasattr(self.agent, "probabilities") else 1
+        return checkpoints(self.rounds, max(affordable // entries, 1))
+
+    def play(self, episode: Any, players: Players, report: Report) -> Outcome:
+        outcome = super().play(episode, players, report)
+        return replace(outcome, scores={**outcome.scores, "mean_reward": players.earned / max(players.n_payments, 1)})
 
     def measure(self, episode: Any, agents: Mapping[str, Any]) -> dict[str, Any]:
         if episode.speaker.sends_vectors or not hasattr(agents[SPEAKER], "probabilities"):
@@ -46,9 +72,8 @@ class StepwisePair(ManyRounds):
 @dataclass(frozen=True, kw_only=True)
 class StepwiseReferencePair(StepwisePair):
     def task(self, episode: Any, agent: str) -> ReferenceTask:
-        game = episode.game
-        sizes = {"context_size": game.context_size, "n_features": game.features.shape[1], "n_words": game.n_words}
-        return ReferenceTask(**vars(super().task(episode, agent)), **sizes)
+        game, shared = episode.game, vars(ManyRounds.task(self, episode, agent)).values()
+        return ReferenceTask(*shared, agent.removesuffix("_0"), game.context_size, game.features.shape[1], game.n_words)
 
 
 @dataclass(frozen=True, kw_only=True)

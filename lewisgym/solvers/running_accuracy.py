@@ -9,41 +9,41 @@ from lewisgym.games.network import Network
 from lewisgym.jit import compiled, inlined
 
 
-class Ledger(NamedTuple):
+class RunningAccuracy(NamedTuple):
     """A policy is (2, meanings × signals): P(signal | meaning) and R(meaning | signal), each meanings first."""
 
     policies: np.ndarray
-    """(agents, 2, cells) as last entered."""
+    """(agents, 2, cells) holds each agent's latest policy."""
     sums: np.ndarray
-    """(2, cells) over the agents."""
+    """(2, cells) is the sum of those over the agents."""
     draft: np.ndarray
-    """(2, cells) the policy to enter next."""
-    accuracy: np.ndarray
-    """(1,)"""
+    """(2, cells) is the policy that `replace_policy` takes."""
+    value: np.ndarray
+    """(1,) holds the accuracy."""
     n_meanings: int
 
 
-def empty_ledger(game: NamingGame) -> Ledger:
-    shape = (2, game.n_meanings * game.n_signals)
-    return Ledger(np.zeros((game.n_agents, *shape)), np.zeros(shape), np.zeros(shape), np.zeros(1), game.n_meanings)
+def running_accuracy(game: NamingGame) -> RunningAccuracy:
+    sums, draft = np.zeros((2, 2, game.n_meanings * game.n_signals))
+    return RunningAccuracy(np.zeros((game.n_agents, *sums.shape)), sums, draft, np.zeros(1), game.n_meanings)
 
 
 @inlined
-def wipe(ledger: Ledger) -> None:
-    ledger.policies.fill(0)
-    ledger.sums.fill(0)
-    ledger.accuracy[0] = 0
+def clear(accuracy: RunningAccuracy) -> None:
+    accuracy.policies.fill(0)
+    accuracy.sums.fill(0)
+    accuracy.value[0] = 0
 
 
 @compiled
-def enter(ledger: Ledger, network: Network, agent: int) -> None:
+def replace_policy(accuracy: RunningAccuracy, network: Network, agent: int) -> None:
     """Replace an agent's policy by the draft. Accuracy is linear in it, so only the difference counts."""
-    old, policy, sums, n = ledger.policies[agent], ledger.draft, ledger.sums, len(ledger.policies)
+    old, policy, sums, n = accuracy.policies[agent], accuracy.draft, accuracy.sums, len(accuracy.policies)
     gain = 0.0
     if len(network.speakers):
         for edge in range(network.starts[agent], network.starts[agent + 1]):
             share = network.cumulative[edge + 1] - network.cumulative[edge]
-            other = ledger.policies[network.speakers[edge]]
+            other = accuracy.policies[network.speakers[edge]]
             for cell in range(old.shape[1]):
                 speaking, hearing = policy[0, cell] - old[0, cell], policy[1, cell] - old[1, cell]
                 gain += share * (speaking * other[1, cell] + hearing * other[0, cell])
@@ -54,4 +54,4 @@ def enter(ledger: Ledger, network: Network, agent: int) -> None:
         sums[0, cell] += speaking
         sums[1, cell] += hearing
         old[0, cell], old[1, cell] = policy[0, cell], policy[1, cell]
-    ledger.accuracy[0] += (gain if len(network.speakers) else among_all / (n * (n - 1))) / ledger.n_meanings
+    accuracy.value[0] += (gain if len(network.speakers) else among_all / (n * (n - 1))) / accuracy.n_meanings

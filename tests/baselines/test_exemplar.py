@@ -1,5 +1,7 @@
+import dataclasses
 import importlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -9,15 +11,33 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 import lewisgym
-from lewisgym.baselines.naming import learner
-from lewisgym.baselines.naming.consensus import Dispute, find_dispute
-from lewisgym.baselines.naming.exemplar import Exemplar, ExemplarAgent
+from lewisgym.baselines import ExemplarAgent
+from lewisgym.baselines.draws import generators, uniform
+from lewisgym.baselines.kernels import exemplar as kernel
+from lewisgym.baselines.kernels.consensus import Dispute, find_dispute
+from lewisgym.baselines.kernels.exemplar_tables import ExemplarRules, with_totals, write_policy
+from lewisgym.baselines.naming.tasks import NamingTask
 from lewisgym.experiments.summary import summarize
+from lewisgym.games.naming import NamingGame
+from lewisgym.games.population import HEARS, SPEAKS
 from lewisgym.metrics.population import homonymy, population_accuracy, synonymy
 
 MODES = st.fixed_dictionaries({"choice": st.sampled_from(["stochastic", "wta"])}).flatmap(
     lambda mode: st.sampled_from([mode, mode | {"production": "obverter"}, mode | {"reception": "obverter"}])
 )
+
+
+class StepByStep(ExemplarAgent):
+    """The definition, which as a subclass has no accelerator."""
+
+
+class Lecture(NamingGame):
+    def meetings(self, rng, steps):
+        return np.zeros_like(steps), np.ones_like(steps)
+
+
+def one_agent(n_meanings, n_signals, feedback="corrective", kind=ExemplarAgent, **settings):
+    return kind(NamingTask(None, None, 1, 2, "closed", n_meanings, n_signals, feedback), 0, **settings)
 
 
 def run(seeds, game, settings=None, agent="exemplar"):
@@ -52,17 +72,19 @@ def plain_policy(counts, choice="stochastic", production="direct", reception="di
 
 @given(MODES, st.integers(2, 4), st.integers(1, 3), st.integers(1, 4), st.booleans(), st.integers(0, 999))
 def test_policies_and_disputes_follow_the_plain_definitions(mode, n, n_meanings, n_signals, on_graph, seed):
-    rng, rules = np.random.default_rng(seed), Exemplar(**mode).rules("corrective")
+    rng, agent = np.random.default_rng(seed), one_agent(n_meanings, n_signals, **mode)
+    rules = ExemplarRules.of(agent)
     game = lewisgym.game("Naming-v0", n_agents=n, graph=nx.path_graph(n) if on_graph else None)
     room = np.zeros((3, max(n_meanings, n_signals) + 1))
     for flaws in np.linspace(0, 0.4, 8):  # From a shared language, perhaps with synonyms, to a mess.
         language = np.arange(n_signals) % n_meanings == np.arange(n_meanings)[:, None]
         counts = abs(language - (rng.random((n, n_meanings, n_signals)) < flaws) * rng.integers(1, 4))
-        tables = np.concatenate([counts, counts.sum(1, keepdims=True)], 1)
-        tables = np.concatenate([tables, tables.sum(2, keepdims=True)], 2)
+        tables, agent.counts = np.array([with_totals(own) for own in counts]), counts[0]
         speakers, listeners = plain_policy(counts, **mode)
         policy = np.zeros((2, n_meanings * n_signals))
-        learner.write_policy(tables[0], rules, policy, room[0])
+        assert np.allclose(agent.speaking(np.arange(n_meanings)), speakers[0])
+        assert np.allclose(agent.hearing(np.arange(n_signals)).T, listeners[0])
+        write_policy(tables[0], rules, policy, room[0])
         assert np.allclose(policy, [speakers[0].ravel(), listeners[0].ravel()])
         dispute = find_dispute(Dispute(n - 1, 0, n_meanings - 1, 0), tables, game.network, rules, room)
         assert (dispute.speaker < 0) == (population_accuracy(speakers, listeners, game.network) > 1 - 1e-9)
@@ -96,12 +118,74 @@ def test_the_fast_check_stops_at_the_step_where_accuracy_is_1(mode, members, siz
         ({"n_agents": 3, "feedback": "success", "threshold": 0.7}, {"memory": 10}),
     ],
 )
-def test_seats_converge_as_the_fused_loop_does(game, settings):
+def test_the_definition_converges_as_its_accelerator_does(game, settings):
     game = {"n_meanings": 2, "n_signals": 2, "horizon": 200} | game
-    seated, fused = (run(n, game, settings, agent).table for n, agent in ((120, ExemplarAgent), (4000, "exemplar")))
-    assert list(seated) == list(fused)
+    plain, fused = (run(n, game, settings, agent).table for n, agent in ((120, StepByStep), (4000, "exemplar")))
+    assert list(plain) == list(fused)
     assert fused.converged_at.notna().mean() > 0.5
-    assert ks_2samp(seated.converged_at.fillna(201), fused.converged_at.fillna(201), method="asymp").pvalue > 0.002
+    assert ks_2samp(plain.converged_at.fillna(201), fused.converged_at.fillna(201), method="asymp").pvalue > 0.002
+
+
+@given(
+    MODES,
+    st.sampled_from([{}, {"rule": "reinforcement"}, {"rule": "reinforcement", "punish": True}]),
+    st.fixed_dictionaries(
+        dict.fromkeys(("inhibit_homonyms", "inhibit_synonyms", "update_speaker"), st.booleans())
+        | {"inhibition": st.sampled_from(["minimal", "maximal"]), "memory": st.sampled_from([None, 5, 15])}
+    ),
+    st.integers(1, 4),
+    st.integers(1, 4),
+)
+@np.errstate(over="ignore")  # Uncompiled, the generator warns as it wraps around.
+def test_on_the_same_draws_the_accelerator_keeps_the_counts_of_the_definition(mode, rule, learning, m, s):
+    agents = [one_agent(m, s, **mode, **rule, **learning) for _ in range(2)]
+    tables, rules = [with_totals(agent.counts) for agent in agents], ExemplarRules.of(agents[0])
+    rng, twin = generators([m, m])
+    agents[0].rng = agents[1].rng = SimpleNamespace(random=lambda: uniform(twin))
+    cues = np.eye(m + s, m + s + 4)
+    cues[:m, SPEAKS] = cues[m:, HEARS] = 1
+    for _ in range(80):
+        kernel.interact(*tables, rules, rng, np.zeros(5))
+        (speaker, hearer), meaning = agents, int(uniform(twin) * m)
+        signal = speaker.act(cues[meaning])
+        guess = hearer.act(cues[m + signal]) if rule or learning["update_speaker"] else 0
+        speaker.learn(cues[meaning], signal, 0.0, {"meaning": -1, "success": guess == meaning})
+        hearer.learn(cues[m + signal], guess, 0.0, {"meaning": meaning, "success": guess == meaning})
+        assert np.array_equal(tables, [with_totals(agent.counts) for agent in agents])
+        agents, tables = agents[::-1], tables[::-1]
+
+
+def test_a_subclass_has_its_own_methods_defaults_and_settings():
+    class Hoarder(ExemplarAgent):
+        choice = "wta"
+        lenient: bool = True
+
+        def inhibit(self, counts, stored):
+            if not self.lenient:
+                super().inhibit(counts, stored)
+
+    assert [one_agent(2, 2, kind=Hoarder, **own).choice for own in ({}, {"choice": "stochastic"})] == [
+        "wta",
+        "stochastic",
+    ]
+    game = {"n_agents": 3, "n_meanings": 4, "n_signals": 4, "horizon": 500}
+    lenient, strict = (run(8, game, {"lenient": own}, Hoarder).table.converged_at for own in (True, False))
+    assert lenient.isna().sum() >= 5 and strict.notna().all()
+
+
+def test_a_games_own_meetings_are_honored():
+    usual = lewisgym.game("Naming-v0", n_agents=3, horizon=50)
+    game = Lecture(*(getattr(usual, field.name) for field in dataclasses.fields(usual)))
+    (speakers,) = lewisgym.run(game, "exemplar").systems["speaker"]
+    assert np.isclose(speakers, 0.2).all((1, 2)).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("game", [{}, {"threshold": 0.9}, {"population": "vertical"}])
+def test_pauses_change_no_result(monkeypatch, game):
+    whole = run(3, game)
+    monkeypatch.setattr(kernel, "SECONDS_PER_CALL", 0)
+    paused = run(3, game)
+    assert paused.table.equals(whole.table) and paused.curves.equals(whole.curves)
 
 
 def test_a_seed_does_not_depend_on_the_others():
@@ -115,7 +199,7 @@ def test_a_summary_counts_the_runs_that_never_converge():
     assert (row["mean"], row["no value"]) == ("n/a", f"{(results.table.success < 1).sum()} of 50")
 
 
-@pytest.mark.parametrize("preset", Exemplar.presets)
+@pytest.mark.parametrize("preset", ExemplarAgent.presets)
 def test_every_preset_learns_on_the_default_game(preset):
     assert run(10, {"horizon": 50_000}, {"preset": preset}).table.success.median() > 0.6
 

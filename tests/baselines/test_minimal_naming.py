@@ -3,7 +3,13 @@ import pytest
 from scipy.stats import ks_2samp
 
 import lewisgym
-from lewisgym.baselines.naming.minimal import MinimalAgent
+from lewisgym.baselines import MinimalAgent
+from lewisgym.baselines.naming.stepwise import StepwisePopulation
+from lewisgym.baselines.trainer import Block
+
+
+class StepByStep(MinimalAgent):
+    """The definition, which as a subclass has no accelerator."""
 
 
 def run(seeds, agent="minimal", **game):
@@ -27,11 +33,27 @@ def test_time_and_peak_match_an_independent_implementation(n, seeds, time, peak)
         {"graph": nx.cycle_graph(6), "population": "vertical", "exposures": 2, "horizon": 12},
     ],
 )
-def test_seats_play_as_the_fused_loop_does(game):
-    seated, fused = (run(n, agent, **game).table.fillna(1e9) for n, agent in ((150, MinimalAgent), (3000, "minimal")))
-    assert list(seated) == list(fused)
+def test_the_definition_plays_as_its_accelerator_does(game):
+    plain, fused = (run(n, agent, **game).table.fillna(1e9) for n, agent in ((150, StepByStep), (3000, "minimal")))
+    assert list(plain) == list(fused)
     for column in fused.columns[1:]:
-        assert ks_2samp(seated[column], fused[column], method="asymp").pvalue > 0.001, column
+        assert ks_2samp(plain[column], fused[column], method="asymp").pvalue > 0.001, column
+
+
+def test_a_subclass_may_refuse_words():
+    class Deaf(MinimalAgent):
+        def adopts(self, word):
+            return False
+
+    table = run(1, Deaf, n_agents=6, horizon=200).table
+    assert table[["peak_words", "words", "distinct_words"]].to_numpy().tolist() == [[6, 6, 6]]
+
+
+def test_a_long_seed_reports_while_it_runs():
+    shares = []
+    apart = lewisgym.game("MinimalNaming-v0", graph=nx.disjoint_union(*[nx.path_graph(9)] * 2), horizon=4 * 10**6)
+    StepwisePopulation(agent=MinimalAgent).train(apart, Block(range(1), (0,), report=shares.append))
+    assert len(shares) > 3 and shares == sorted(shares) and 0 < shares[0] < shares[-1] == 1
 
 
 def test_two_agents_agree_at_once():

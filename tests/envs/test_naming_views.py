@@ -15,7 +15,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import lewisgym
 from lewisgym.baselines.naming.exemplar import ExemplarAgent
 from lewisgym.baselines.naming.minimal import MinimalAgent
-from lewisgym.baselines.naming.tasks import task_of
+from lewisgym.baselines.naming.stepwise import task_of
 from lewisgym.baselines.players import Players
 from lewisgym.envs.naming.inventories import word_of
 from lewisgym.envs.naming.tally import record_exact_scores

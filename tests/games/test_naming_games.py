@@ -8,7 +8,7 @@ from scipy import sparse
 
 import lewisgym
 from lewisgym.baselines.draws import generators
-from lewisgym.baselines.naming.meetings import meet
+from lewisgym.baselines.kernels.meetings import meet
 
 WEIGHTED = np.array([[0, 1, 3, 0], [1, 0, 2, 0], [3, 2, 0, 4], [0, 0, 4, 0]])
 

@@ -7,27 +7,27 @@ from hypothesis import strategies as st
 
 import lewisgym
 from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
-from lewisgym.solvers import running_accuracy as ledger
+from lewisgym.solvers.running_accuracy import replace_policy, running_accuracy
 
 
 @given(st.integers(2, 5), st.integers(1, 4), st.integers(1, 4), st.booleans(), st.integers(0, 99))
-def test_accuracy_and_the_ledger_are_the_mean_over_pairs(n, n_meanings, n_signals, on_graph, seed):
+def test_accuracy_and_its_running_value_are_the_mean_over_pairs(n, n_meanings, n_signals, on_graph, seed):
     rng = np.random.default_rng(seed)
     weights = np.triu(rng.integers(3, size=(n, n)) + np.eye(n, k=1) if on_graph else np.ones((n, n)), 1)
     weights += weights.T
     sizes = {"n_agents": n, "n_meanings": n_meanings, "n_signals": n_signals}
     game = lewisgym.game("Naming-v0", graph=weights if on_graph else None, **sizes)
-    book = ledger.empty_ledger(game)
+    running = running_accuracy(game)
     for _ in range(2):
         speakers = rng.dirichlet(np.ones(n_signals), (n, n_meanings))
         listeners = rng.dirichlet(np.ones(n_meanings), (n, n_signals)).swapaxes(1, 2)
         for agent in range(n):
-            book.draft[:] = speakers[agent].ravel(), listeners[agent].ravel()
-            ledger.enter(book, game.network, agent)
+            running.draft[:] = speakers[agent].ravel(), listeners[agent].ravel()
+            replace_policy(running, game.network, agent)
     pairs = itertools.product(range(n), repeat=2)
     plain = sum(weights[i, j] * (speakers[i] * listeners[j]).sum() for i, j in pairs) / weights.sum() / n_meanings
     assert population_accuracy(speakers, listeners, game.network) == pytest.approx(plain)
-    assert book.accuracy[0] == pytest.approx(plain)
+    assert running.value[0] == pytest.approx(plain)
 
 
 def test_accuracy_needs_a_population():

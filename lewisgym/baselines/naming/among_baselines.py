@@ -7,9 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from lewisgym import checks, registry
-from lewisgym.baselines.naming.stepwise import baseline
-from lewisgym.baselines.naming.tasks import population_task
+from lewisgym import registry
+from lewisgym.baselines.naming.stepwise import baseline_trainer
 from lewisgym.baselines.players import Players
 from lewisgym.envs.episode import METADATA, NOT_STARTED
 from lewisgym.envs.views import View, episode_of
@@ -37,7 +36,8 @@ class AmongBaselines(View, gymnasium.Env[np.ndarray, int]):
     ) -> None:
         self._show(episode_of(registry.as_game(game, arguments, ("others", "render_mode"))), render_mode)
         self.metadata = dict(METADATA)
-        self._makers = dict.fromkeys(self.episode.agents[1:], baseline(self.episode, checks.mapping("others", others)))
+        self._others = baseline_trainer(self.episode.game, others)
+        self._others.check(self.episode.game)
         self.observation_space = self.episode.observation_spaces[FIRST]
         self.action_space = self.episode.action_spaces[FIRST]
         self._trackers: list[Any] = []
@@ -50,7 +50,8 @@ class AmongBaselines(View, gymnasium.Env[np.ndarray, int]):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        self.players = Players(self.episode, self._makers, self._task, int(self.np_random.integers(2**63)))
+        makers = dict.fromkeys(self.episode.agents[1:], self._others.new_agent)
+        self.players = Players(self.episode, makers, self._task, int(self.np_random.integers(2**63)))
         self.episode.reset()
         self._started = self._running = True
         for tracker in self._trackers:
@@ -67,7 +68,7 @@ class AmongBaselines(View, gymnasium.Env[np.ndarray, int]):
         return observation, reward, False, not self._running, info
 
     def _task(self, agent: str) -> Any:
-        return population_task(self.episode)
+        return self._others.task(self.episode, agent)
 
     def _move(self, action: Any = None) -> Any:
         payments = self.players.move(action)

@@ -13,25 +13,25 @@ KEPT_CELLS = 10_000
 """A run keeps the lexicons of as many agents as fit in this, and of one at least."""
 
 
-class Runs(NamedTuple):
-    """A batch of runs of `Naming-v0`."""
+class NamingRuns(NamedTuple):
+    """These are the results of a batch of runs of `Naming-v0`."""
 
     steps: np.ndarray
-    """(checkpoints,)"""
+    """(checkpoints,) are the steps at which the accuracy is measured."""
     success: np.ndarray
-    """(runs, checkpoints) the accuracy."""
+    """(runs, checkpoints) is the accuracy."""
     points: np.ndarray
-    """(runs,) how many checkpoints were reached."""
+    """(runs,) counts the checkpoints reached."""
     converged_at: np.ndarray
-    """(runs,)"""
+    """(runs,) is NaN for a run that has not converged."""
     speech: np.ndarray
-    """(runs, cells) the sum of all the speakers' tables at the end."""
+    """(runs, cells) is the sum of all the speakers' tables at the end."""
     policies: np.ndarray
-    """(runs, kept agents, 2, cells) at the end."""
+    """(runs, kept agents, 2, cells) are the lexicons at the end."""
 
 
 def growing_checkpoints(first: int, horizon: int, growth: float) -> np.ndarray:
-    """Steps that end with the horizon. They grow by a factor, since a run may end at any scale."""
+    """Return steps that end with the horizon. They grow by a factor, since a run may end at any scale."""
     first = min(max(first, 1), horizon)
     count = min(1 + int(np.ceil(np.log(horizon / first) / np.log(growth))), CHECKPOINTS)
     return np.unique(np.geomspace(first, horizon, count).round().astype(np.int64))
@@ -44,10 +44,10 @@ def curve_steps(game: PopulationGame) -> np.ndarray:
     return growing_checkpoints(game.n_agents // (10 * game.interactions_per_step), game.horizon, 1.1)
 
 
-def empty_runs(game: NamingGame, count: int) -> Runs:
+def empty_runs(game: NamingGame, count: int) -> NamingRuns:
     steps, cells = curve_steps(game), game.n_meanings * game.n_signals
     kept = min(max(KEPT_CELLS // cells, 1), game.n_agents)
-    return Runs(
+    return NamingRuns(
         steps,
         np.zeros((count, len(steps))),
         np.zeros(count, np.int64),
@@ -57,7 +57,7 @@ def empty_runs(game: NamingGame, count: int) -> Runs:
     )
 
 
-def naming_outcomes(game: NamingGame, runs: Runs) -> list[Outcome]:
+def naming_outcomes(game: NamingGame, runs: NamingRuns) -> list[Outcome]:
     """A run that ends between checkpoints has its last value at the next one."""
     shape = (len(runs.points), -1, game.n_meanings, game.n_signals)
     speech = runs.speech.reshape(shape).clip(0) / game.n_agents

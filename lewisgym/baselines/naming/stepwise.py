@@ -1,6 +1,5 @@
 """Agents that play the naming games step by step: an instance for each member, and a new one for each newcomer."""
 
-import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,13 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lewisgym import checks
+from lewisgym import checks, registry
+from lewisgym.baselines.naming.exemplar import ExemplarAgent
+from lewisgym.baselines.naming.minimal import MinimalAgent
 from lewisgym.baselines.naming.outcomes import curve_steps, empty_runs, naming_outcomes
-from lewisgym.baselines.naming.tasks import PopulationTask, population_task
+from lewisgym.baselines.naming.tasks import NamingTask, PopulationTask
 from lewisgym.baselines.players import Maker, Players
 from lewisgym.baselines.stepwise import Pace, Report, Stepwise
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns
-from lewisgym.envs.views import episode_of
 from lewisgym.evaluation.trackers.population import policy_of
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.population import PopulationGame
@@ -24,25 +24,16 @@ FOLLOWED = ("success", "words", "distinct_words")
 """The scores that make a curve, where a game has them."""
 
 
-def baseline(episode: Any, settings: Mapping[str, Any]) -> Maker:
-    """The game's own learner: `exemplar` with these settings, or `minimal`."""
-    from lewisgym.baselines.naming.exemplar import ExemplarAgent
-    from lewisgym.baselines.naming.minimal import MinimalAgent
-
-    learner: Any = ExemplarAgent if isinstance(episode.game, NamingGame) else MinimalAgent
-    checks.keywords("minimal", learner, settings)
-    learner(population_task(episode), 0, **settings)  # Refuses bad settings now.
-    return functools.partial(learner, **settings)
-
-
 @dataclass(frozen=True, kw_only=True)
 class StepwisePopulation(Stepwise):
     """Plays until the population converges or reaches the horizon."""
 
     seats: int | None = None
-    """How many agents, from `agent_0` on, are of this class; by default all. The rest are the game's baseline."""
+    """So many agents, from `agent_0` on, are of this class; by default all. The rest are the game's baseline."""
     others: Mapping[str, Any] | None = None
-    """The baseline's arguments."""
+    """These are the baseline's arguments."""
+
+    baseline: ClassVar[Any] = MinimalAgent
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,17 +44,15 @@ class StepwisePopulation(Stepwise):
         super().check(game)
         if self.seats is not None:
             checks.whole("seats", self.seats, high=game.n_possible_agents)
-            baseline(episode_of(game), self.others or {})
+            baseline_trainer(game, self.others).check(game)
 
     def task(self, episode: Any, agent: str) -> PopulationTask:
-        return population_task(episode)
+        game, spaces = episode.game, (episode.observation_spaces[agent], episode.action_spaces[agent])
+        return PopulationTask(*spaces, game.horizon * game.interactions_per_step, game.n_agents, game.population)
 
     def makers(self, episode: Any) -> dict[str, Maker]:
-        if self.seats is None:
-            return super().makers(episode)
-        return super().makers(episode) | dict.fromkeys(
-            episode.agents[self.seats :], baseline(episode, self.others or {})
-        )
+        rest = [] if self.seats is None else episode.agents[self.seats :]
+        return super().makers(episode) | dict.fromkeys(rest, baseline_trainer(episode.game, self.others).new_agent)
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         players.episode.reset()
@@ -84,6 +73,17 @@ class StepwisePopulation(Stepwise):
 @dataclass(frozen=True, kw_only=True)
 class StepwiseNaming(StepwisePopulation):
     """The final scores are exact. So are the earlier ones, if all the agents have `probabilities`."""
+
+    baseline = ExemplarAgent
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        own = self.agent.defaults(self.options.get("preset")) if issubclass(self.agent, ExemplarAgent) else {}
+        return super().defaults | own
+
+    def task(self, episode: Any, agent: str) -> NamingTask:
+        game = episode.game
+        return NamingTask(*vars(super().task(episode, agent)).values(), game.n_meanings, game.n_signals, game.feedback)
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         if all(hasattr(agent, "probabilities") for agent in players.agents.values()):
@@ -111,8 +111,20 @@ class RandomPopulation(Trainer):
         return [_outcome(game, uniform, 1 if converged else math.nan, curve)] * len(block.wanted)
 
 
+def baseline_trainer(game: PopulationGame, settings: Mapping[str, Any] | None = None) -> StepwisePopulation:
+    """Return the trainer of the game's own learner, `exemplar` or `minimal`, with these arguments."""
+    trainer = registry.entry_point(game.family.trainer)
+    return trainer(agent=trainer.baseline, options=checks.mapping("others", settings))
+
+
+def task_of(env: Any, seed: int | None = None) -> Any:
+    """Return the task of every agent of a naming game's environment, with an action space of its own."""
+    episode = env.unwrapped.episode
+    return baseline_trainer(episode.game).task(episode, episode.agents[0]).seeded(seed)
+
+
 def _outcome(game: NamingGame, policies: np.ndarray, converged_at: float, curve: Any) -> Outcome:
-    """The outcome of one run whose members end with (agents, 2, meanings, signals) policies."""
+    """Return the outcome of one run whose members end with (agents, 2, meanings, signals) policies."""
     runs, flat = empty_runs(game, 1), policies.reshape(game.n_agents, 2, -1)
     runs.success[0, : len(curve)], runs.points[0], runs.converged_at[0] = curve, len(curve), converged_at
     runs.speech[0], runs.policies[0] = flat[:, 0].sum(0), flat[: runs.policies.shape[1]]

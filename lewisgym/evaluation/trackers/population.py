@@ -131,10 +131,11 @@ class ExactTracker(PopulationTracker):
         super().__init__(episode, window)
 
     def begin(self) -> None:
-        from lewisgym.solvers import running_accuracy as ledger
+        from lewisgym.solvers import running_accuracy
 
         super().begin()
-        self._ledger, self._enter = ledger.empty_ledger(self._game), ledger.enter
+        self._accuracy = running_accuracy.running_accuracy(self._game)
+        self._replace_policy = running_accuracy.replace_policy
         self._stale = set(range(self._game.n_agents))
 
     def _note(self, finished: bool) -> None:
@@ -145,11 +146,11 @@ class ExactTracker(PopulationTracker):
             self._stale.clear()
 
     def _ask(self) -> None:
-        game, ledger, steps = self._game, self._ledger, self._episode.steps
+        game, accuracy, steps = self._game, self._accuracy, self._episode.steps
         for place in self._stale:
-            ledger.draft[:] = policy_of(self._agents[f"agent_{game.agent_at(place, steps)}"], game).reshape(2, -1)
-            self._enter(ledger, game.network, place)
-        reached = steps and self._episode.at_end_of_step and ledger.accuracy[0] >= game.threshold - ROUNDING
+            accuracy.draft[:] = policy_of(self._agents[f"agent_{game.agent_at(place, steps)}"], game).reshape(2, -1)
+            self._replace_policy(accuracy, game.network, place)
+        reached = steps and self._episode.at_end_of_step and accuracy.value[0] >= game.threshold - ROUNDING
         if reached and math.isnan(self.converged_at):
             self.converged_at = float(steps)
 
@@ -165,8 +166,8 @@ class ExactTracker(PopulationTracker):
 
     def scores(self) -> dict[str, Any]:
         self._ask()
-        accuracy = self._ledger.accuracy[0]
-        speech = self._ledger.sums[0].reshape(self._game.n_meanings, -1)
+        accuracy = self._accuracy.value[0]
+        speech = self._accuracy.sums[0].reshape(self._game.n_meanings, -1)
         return self._naming_scores(1 if accuracy >= 1 - ROUNDING else max(accuracy, 0), speech)
 
 

@@ -1,4 +1,4 @@
-"""Whether a population's accuracy is exactly 1, with no rounding, in constant amortized time.
+"""Tells whether a population's accuracy is exactly 1, with no rounding, in constant amortized time.
 
 It is below 1 for as long as there is a dispute: a speaker who may use a signal for a meaning, and a neighbor who
 may take it for another. One dispute is kept, and it is looked at again only when one of its two agents changes.
@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.baselines.naming.learner import Rules, weigh
+from lewisgym.baselines.kernels.exemplar_tables import ExemplarRules, weigh
 from lewisgym.games.network import Network
 from lewisgym.jit import called, inlined
 
 
 class Dispute(NamedTuple):
     speaker: int
-    """-1 if there is no dispute."""
+    """The speaker is -1 if there is no dispute."""
     hearer: int
     meaning: int
     signal: int
 
 
 @inlined
-def persists(dispute: Dispute, tables: np.ndarray, rules: Rules, weights: np.ndarray) -> bool:
+def persists(dispute: Dispute, tables: np.ndarray, rules: ExemplarRules, weights: np.ndarray) -> bool:
     speaker, hearer, meaning, signal = dispute
     if rules.obverter_production or rules.wta:
         weigh(tables[speaker], meaning, rules.obverter_production, rules.wta, weights)
@@ -33,7 +33,9 @@ def persists(dispute: Dispute, tables: np.ndarray, rules: Rules, weights: np.nda
 
 
 @called
-def find_dispute(last: Dispute, tables: np.ndarray, network: Network, rules: Rules, room: np.ndarray) -> Dispute:
+def find_dispute(
+    last: Dispute, tables: np.ndarray, network: Network, rules: ExemplarRules, room: np.ndarray
+) -> Dispute:
     """Search on from the last dispute. `room` is (3, the tables' longer side)."""
     n, n_meanings, n_signals = len(tables), tables.shape[1] - 1, tables.shape[2] - 1
     weights, speech, users = room[0], room[1], room[2]
@@ -58,7 +60,7 @@ def find_dispute(last: Dispute, tables: np.ndarray, network: Network, rules: Rul
 
 
 @inlined
-def _may_mistake(table: np.ndarray, meaning: int, signal: int, rules: Rules, weights: np.ndarray) -> bool:
+def _may_mistake(table: np.ndarray, meaning: int, signal: int, rules: ExemplarRules, weights: np.ndarray) -> bool:
     if not rules.obverter_reception and not rules.wta and table[-1, signal]:
         return table[meaning, signal] < table[-1, signal]
     return weigh(table.T, signal, rules.obverter_reception, rules.wta, weights) > weights[meaning]

@@ -1,4 +1,4 @@
-"""Who meets whom, inside compiled loops."""
+"""Draws who meets whom, inside compiled loops."""
 
 import numpy as np
 
@@ -6,10 +6,13 @@ from lewisgym.baselines.draws import below, uniform
 from lewisgym.games.network import Network
 from lewisgym.jit import inlined
 
+DRAWN_HERE = ("family", "for_seed", "meetings", "agent_at", "pay")
+"""A game that replaces any of these is played step by step."""
+
 
 @inlined
 def meet(rng: np.ndarray, network: Network, n: int, vacancy: int) -> tuple[int, int]:
-    """One draw of `PopulationGame.meetings`. `vacancy` is the newcomer's place, or -1 in a closed population."""
+    """Draw as `PopulationGame.meetings` does. `vacancy` is the newcomer's place, or -1 in a closed population."""
     if not len(network.speakers):
         if vacancy >= 0:
             return below(rng, n), vacancy
@@ -26,7 +29,7 @@ def meet(rng: np.ndarray, network: Network, n: int, vacancy: int) -> tuple[int, 
 
 @inlined
 def _edge(shares: np.ndarray, low: int, high: int, draw: float) -> int:
-    """Bisection, after a first guess that is right if the weights are equal."""
+    """Find the edge by bisection, after a first guess that is right if the weights are equal."""
     target = shares[low] + draw * (shares[high] - shares[low])
     guess = low + int(draw * (high - low))
     if shares[guess] <= target < shares[guess + 1]:

@@ -1,19 +1,20 @@
-"""How one exemplar learner speaks, hears and learns (Spike, Stadler, Kirby and Smith 2013).
+"""The methods of `ExemplarAgent`, tuned for compiled loops: they allocate nothing, and sum no counts.
 
-Its `table` is (meanings + 1, signals + 1): the counts n(m, s), with their totals in the last row and column.
-Hearing is speaking on the transposed table.
+A `table` is (meanings + 1, signals + 1): the counts n(m, s), with their totals in the last row and column.
+Hearing is speaking on the transposed table. `weights` is room to work in, as long as the table's longer side.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from lewisgym.baselines.draws import below, locate, uniform
+from lewisgym.baselines.naming.exemplar import ExemplarAgent
 from lewisgym.jit import called, inlined
 
 
-class Rules(NamedTuple):
-    """The settings of `Exemplar`, as compiled code reads them."""
+class ExemplarRules(NamedTuple):
+    """These are the settings of an `ExemplarAgent`, as compiled code reads them."""
 
     reinforcement: bool
     wta: bool
@@ -26,50 +27,32 @@ class Rules(NamedTuple):
     punish: bool
     update_speaker: bool
 
-
-def starting_table(n_meanings: int, n_signals: int, rules: Rules) -> np.ndarray:
-    """Counts start at 1 under reinforcement, and at 0 otherwise."""
-    ones = np.outer([1] * n_meanings + [n_meanings], [1] * n_signals + [n_signals])
-    return ones.astype(np.int64) * rules.reinforcement
-
-
-@inlined
-def speak(table: np.ndarray, meaning: int, rules: Rules, rng: np.ndarray, weights: np.ndarray) -> int:
-    """`weights` is room to work in, as long as the table's longer side."""
-    return _choose(table, meaning, rules.obverter_production, rules.wta, rng, weights)
+    @classmethod
+    def of(cls, agent: ExemplarAgent) -> Self:
+        modes = agent.choice == "wta", agent.production == "obverter", agent.reception == "obverter"
+        inhibition = bool(agent.inhibit_homonyms), agent.inhibit_synonyms, agent.inhibition == "maximal"
+        memory = agent.memory or 2**62
+        return cls(agent.rule == "reinforcement", *modes, *inhibition, memory, agent.punish, agent.update_speaker)
 
 
-@inlined
-def hear(table: np.ndarray, signal: int, rules: Rules, rng: np.ndarray, weights: np.ndarray) -> int:
-    return _choose(table.T, signal, rules.obverter_reception, rules.wta, rng, weights)
+def with_totals(counts: np.ndarray) -> np.ndarray:
+    return np.block([[counts, counts.sum(1)[:, None]], [counts.sum(0), counts.sum()]])
 
 
 @inlined
-def hearer_learns(table: np.ndarray, meaning: int, signal: int, guess: int, rules: Rules, rng: np.ndarray) -> bool:
-    """Whether the table may have changed. Reinforcement only uses whether the guess is the meaning."""
-    if not rules.reinforcement or guess == meaning:
-        store(table, meaning, signal, rules, rng)
+def learn(table: np.ndarray, meaning: int, signal: int, stores: bool, rules: ExemplarRules, rng: np.ndarray) -> bool:
+    """Store the pair, or else punish it if the rules say so. Return whether the table may have changed."""
+    if stores:
+        _store(table, meaning, signal, rules, rng)
         return True
-    if rules.punish and table[guess, signal] > 0:
-        _add(table, guess, signal, -1)
-        return True
-    return False
-
-
-@inlined
-def speaker_learns(table: np.ndarray, meaning: int, signal: int, success: bool, rules: Rules, rng: np.ndarray) -> bool:
-    """Whether the table may have changed."""
-    if rules.update_speaker and success:
-        store(table, meaning, signal, rules, rng)
-        return True
-    if rules.update_speaker and rules.punish and table[meaning, signal] > 0:
+    if rules.punish and table[meaning, signal] > 0:
         _add(table, meaning, signal, -1)
         return True
     return False
 
 
 @inlined
-def store(table: np.ndarray, meaning: int, signal: int, rules: Rules, rng: np.ndarray) -> None:
+def _store(table: np.ndarray, meaning: int, signal: int, rules: ExemplarRules, rng: np.ndarray) -> None:
     _add(table, meaning, signal, 1)
     if rules.inhibit_homonyms:
         _inhibit(table.T, signal, meaning, rules.maximal, rng)
@@ -81,7 +64,7 @@ def store(table: np.ndarray, meaning: int, signal: int, rules: Rules, rng: np.nd
 
 
 @called
-def write_policy(table: np.ndarray, rules: Rules, policy: np.ndarray, weights: np.ndarray) -> None:
+def write_policy(table: np.ndarray, rules: ExemplarRules, policy: np.ndarray, weights: np.ndarray) -> None:
     """Fill (2, meanings × signals) with P(signal | meaning) and R(meaning | signal)."""
     n_meanings, n_signals = table.shape[0] - 1, table.shape[1] - 1
     for meaning in range(n_meanings):
@@ -114,7 +97,7 @@ def weigh(table: np.ndarray, cue: int, obverter: bool, wta: bool, weights: np.nd
 
 @inlined
 def _chance(counts: np.ndarray, answer: int, wta: bool) -> float:
-    """Of one answer, under direct choice from a row or column."""
+    """Return the chance of one answer, under direct choice from a row or column."""
     n = len(counts) - 1
     if not wta:
         return counts[answer] / counts[n] if counts[n] else 1 / n
@@ -126,7 +109,7 @@ def _chance(counts: np.ndarray, answer: int, wta: bool) -> float:
 
 
 @inlined
-def _choose(table: np.ndarray, cue: int, obverter: bool, wta: bool, rng: np.ndarray, weights: np.ndarray) -> int:
+def choose(table: np.ndarray, cue: int, obverter: bool, wta: bool, rng: np.ndarray, weights: np.ndarray) -> int:
     if not obverter and not wta and table[cue, -1]:
         return _by_count(table, cue, rng)
     total = weigh(table, cue, obverter, wta, weights)
