@@ -1,13 +1,13 @@
 """Putting users' rows into chart order. The literature's order, by chip number, is a shuffle of it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
 from lewisgym.datasets.chart import N_CHIPS, munsell_chart
+from lewisgym.datasets.labels import aligned, is_labeled, labels_of
 from lewisgym.datasets.wcs import chip_numbers
 
 
@@ -19,35 +19,24 @@ def from_chip_order(array: Any) -> np.ndarray:
     return array[chip_numbers() - 1]
 
 
-def is_labeled(value: Any) -> bool:
-    return isinstance(value, Mapping) or hasattr(value, "iloc")
-
-
-def in_chart_order(value: Any, name: str = "table") -> Any:
+def in_chart_order(value: Any, name: str = "table", optional: Any = False) -> Any:
     """Align a pandas object or a dict, indexed by cell ("E29") or by chip number, by its labels.
 
-    Anything else has no labels, is taken to be in chart order, and comes back as it is.
+    Anything else has no labels, is taken to be in chart order, and comes back as it is. `optional` (330,) marks
+    the chips whose rows may be missing.
     """
-    if not is_labeled(value):
-        return value
-    if isinstance(value, Mapping):
-        labels, values = list(value), np.array(list(value.values()))
-    else:
-        labels, values = list(value.index), value.to_numpy()
-    if labels == list(range(N_CHIPS)):
+    if is_labeled(value) and labels_of(value) is None:
         raise ValueError(
-            f"{name} is indexed 0 to 329, which does not say which row is which chip; index it by cell "
+            f"{name} is indexed 0 to {len(value) - 1}, which does not say which row is which chip; index it by cell "
             "(E29) or by chip number (1 to 330), or pass a bare array in chart order"
         )
-    positions = chip_positions(labels)
-    if (positions < 0).any():
-        label = checks.shown(labels[positions.argmin()])
-        raise ValueError(f"{name} has the label {label}, which is no cell (E29) or chip number (1 to 330)")
-    counts = np.bincount(positions, minlength=N_CHIPS)
-    for fault, chips in (("more than one row", counts > 1), ("no row", counts == 0)):
-        if chips.any():
-            raise ValueError(f"{name} has {fault} for the chip {munsell_chart().cells[chips.argmax()]}")
-    return values[np.argsort(positions)]
+    return aligned(name, value, munsell_chart().cells, optional, as_cells, "the chip {}")
+
+
+def as_cells(labels: Iterable[Any]) -> list[str | None]:
+    """The cell that each cell or chip number names, and None for a label that is neither."""
+    cells = (*munsell_chart().cells, None)
+    return [cells[position] for position in chip_positions(labels)]
 
 
 def chip_positions(labels: Iterable[Any]) -> np.ndarray:

@@ -58,6 +58,7 @@ class ColorGame(SignalingGame):
 
     pictures = "experiments.pictures.color:PICTURES"
     landmarks = "experiments.pictures.color:survey_means"
+    published_units = True
     measures = ("metrics.scoring:color_map_scores",)
 
     def pay(self, rounds: Rounds, guess: Array) -> Array:
@@ -72,8 +73,8 @@ class ColorGame(SignalingGame):
             return rows(self.payoff, rounds.target)
         return similarity(squared_distances(rounds.seen, self.features))
 
-    def align(self, name: str, table: Any) -> Any:
-        return in_chart_order(table, name)
+    def align(self, name: str, table: Any, optional: Any = False) -> Any:
+        return in_chart_order(table, name, optional)
 
     def label(self, meaning: int) -> str:
         return munsell_chart().cells[meaning]

@@ -6,6 +6,7 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import softmax
+from lewisgym.datasets.labels import aligned, is_labeled
 from lewisgym.datasets.numerals import MAX_NUMBERS, human_numerals
 from lewisgym.games.signaling import SignalingGame
 
@@ -44,12 +45,13 @@ def numerals(
     if isinstance(meanings, str):
         checks.one_of("meanings", meanings, ("weber",))
         meanings = softmax(weber_log_density(n))
+    meanings = by_number("meanings", meanings)
     return NumeralGame(
-        need=checks.distributions("need", by_number(need), (n,)),
+        need=checks.distributions("need", by_number("need", need), (n,)),
         payoff=payoffs[checks.one_of("reward", reward, payoffs)],
         features=np.column_stack([numbers, np.eye(n)]),
         n_words=n_words,
-        meanings=None if meanings is None else checks.distributions("meanings", by_number(meanings), (n, None)),
+        meanings=None if meanings is None else checks.distributions("meanings", meanings, (n, None)),
     )
 
 
@@ -60,10 +62,8 @@ class NumeralGame(SignalingGame):
     """
 
     pictures = "experiments.pictures.numerals:PICTURES"
+    published_units = True
     measures = ("metrics.numerals:numeral_scores",)
-
-    def align(self, name: str, table: Any) -> Any:
-        return by_number(table)
 
     def label(self, meaning: int) -> str:
         return str(meaning + 1)
@@ -81,10 +81,9 @@ def weber_log_density(n_numbers: int) -> np.ndarray:
     return -(((numbers - numbers[:, None]) / spread) ** 2) / 2 - np.log(spread)
 
 
-def by_number(table: Any) -> Any:
-    """A pandas table that is indexed by the numbers from 1 up, in their order. Anything else stays as it is."""
-    numbered = hasattr(table, "iloc") and set(table.index) == set(range(1, len(table) + 1))
-    return table.sort_index() if numbered else table
+def by_number(name: str, table: Any) -> Any:
+    """A table whose rows are named by the numbers from 1 up, in their order. A bare array stays as it is."""
+    return aligned(name, table, range(1, len(table) + 1), row="the number {}") if is_labeled(table) else table
 
 
 def _capacity_need(n_numbers: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
+from lewisgym.games.base import Game
 from lewisgym.games.signaling import SignalingGame
 
 DOMAINS = {"color": "Color-v0", "numeral": "Numeral-v0"}
@@ -38,7 +39,6 @@ def reference(
     if domain.perception_noise or domain.channel_noise or domain.channel != "discrete":
         raise ValueError("domain must have a discrete channel, and neither perception_noise nor channel_noise")
     exact = checks.one_of("reward", reward, ("exact", "similarity")) == "exact"
-    largest = min(int(np.count_nonzero(domain.need)), MAX_CONTEXT)
     return ReferenceGame(
         need=domain.need,
         payoff=np.eye(domain.n_meanings) if exact else domain.reward_table,
@@ -46,8 +46,8 @@ def reference(
         n_words=domain.n_words if n_words is None else n_words,
         meanings=domain.meanings,
         domain=domain,
-        context_size=checks.whole("context_size", context_size, 2, largest),
-        similarity=domain.payoff,
+        context_size=context_size,
+        similarity=domain.reward_table,
     )
 
 
@@ -61,13 +61,13 @@ class Scenes(NamedTuple):
 
     @property
     def position(self) -> Array:
-        """(...) of the target in the context."""
+        """(...) the target's position in the context."""
         found = self.context == self.target[..., None]
         return namespace(found).astype(found, self.context.dtype).argmax(-1)
 
     @property
     def seen(self) -> None:
-        """As in `Rounds` without perception noise."""
+        """The speaker sees the features as they are, as in `Rounds` without perception noise."""
 
     def at(self, index: Any) -> "Scenes":
         return Scenes(self.target[index], self.context[index])
@@ -93,12 +93,21 @@ class ReferenceGame(SignalingGame):
     uniform: bool = field(init=False)
 
     family = registry.REFERENCE
+    evaluator = "evaluation.context_scores:ReferenceEvaluator"
     pictures = "experiments.pictures.reference:PICTURES"
 
     def __post_init__(self) -> None:
-        tickets = np.ceil(self.need / self.need.max() * 2**TICKET_BITS).astype(np.int64)
-        vars(self).update(tickets=tickets, last_tickets=tickets.cumsum() - 1, uniform=not np.ptp(tickets))
         super().__post_init__()
+        largest = min(int(np.count_nonzero(self.need)), MAX_CONTEXT)
+        tickets = np.ceil(self.need / self.need.max() * 2**TICKET_BITS).astype(np.int64)
+        vars(self).update(
+            context_size=checks.whole("context_size", self.context_size, 2, largest),
+            similarity=checks.table("similarity", self.similarity, self.payoff.shape),
+            tickets=tickets,
+            last_tickets=tickets.cumsum() - 1,
+            uniform=not np.ptp(tickets),
+        )
+        Game.__post_init__(self)
 
     def draw(self, stream: Stream, *shape: int) -> Any:
         """The one sampler of `Scenes`."""
@@ -142,7 +151,10 @@ class ReferenceGame(SignalingGame):
 
     def rewards(self, context: Array) -> Array:
         """(..., context_size, context_size) the reward by the positions of the target and the guess."""
-        return rows(self.payoff.reshape(-1), self._pairs(context))
+        if not self.overrides(ReferenceGame, "pay"):
+            return rows(self.payoff.reshape(-1), self._pairs(context))
+        each = [self.payoffs(Scenes(context[..., target], context)) for target in range(self.context_size)]
+        return namespace(context).stack(each, axis=-2)
 
     def _pairs(self, context: Array) -> Array:
         return context[..., :, None] * self.n_meanings + context[..., None, :]
@@ -169,8 +181,8 @@ class ReferenceGame(SignalingGame):
         target, guess = xp.meshgrid(meanings, meanings, indexing="ij")
         return self.pay(Scenes(target, xp.stack([target, guess], axis=-1)), xp.astype(target != guess, target.dtype))
 
-    def align(self, name: str, table: Any) -> Any:
-        return self.domain.align(name, table)
+    def align(self, name: str, table: Any, optional: Any = False) -> Any:
+        return self.domain.align(name, table, optional)
 
     def label(self, meaning: int) -> str:
         return self.domain.label(meaning)

@@ -36,7 +36,7 @@ class Role(ABC):
         self.n_actions = max(game.n_words, game.n_meanings) if shared else self.n_choices
         self.sends_vectors = speaks and game.channel == "continuous" and not shared
 
-        center, scale = _standardization(game)
+        center, scale = standardization(game)
         scaled = (game.features - center) / scale
         bound = max(1.0, (abs(scaled) + NOISE_REACH * game.perception_noise / scale).max())
         self._center, self._scale = place(center, device), place(scale, device)
@@ -119,7 +119,7 @@ def as_words(messages: Array) -> Array:
     return messages if messages.ndim == 1 else messages.argmax(-1)
 
 
-def _standardization(game: SignalingGame) -> tuple[np.ndarray, np.ndarray]:
+def standardization(game: SignalingGame) -> tuple[np.ndarray, np.ndarray]:
     """The center and scale of each feature. Those that are only ever 0 or 1 stay as they are."""
     binary = ((game.features == 0) | (game.features == 1)).all(0)
     spread = np.hypot(game.features.std(0), game.perception_noise)

@@ -8,12 +8,14 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, rows, softmax
+from lewisgym.datasets.labels import aligned, labels_of
 from lewisgym.games.base import Game
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
 MAX_CURVE_MEANINGS = 1500
 """Of a game with `meanings`: the IB curve takes time in the cube of their number."""
+TABLES = ("need", "payoff", "features", "meanings")
 LOGIT_SCALE = 5.0
 """On the continuous channel, the logits are this many times what an outside agent sends."""
 
@@ -55,10 +57,27 @@ class SignalingGame(Game):
     family = registry.SIGNALING
     pictures = "experiments.pictures.signaling:PICTURES"
 
-    measures: ClassVar[tuple[str, ...]] = ()
-    """Entry points of functions of the game and a batch of speakers, which give this domain's own scores."""
+    evaluator: ClassVar[Any] = "evaluation.signaling:SignalingEvaluator"
+    """The class that makes players of users' tables, functions and models, and scores them."""
+    published_units: ClassVar[bool] = False
+    """Whether the features are in the units that the papers' networks read, so that baselines leave them unscaled."""
+    measures: ClassVar[tuple[Any, ...]] = ()
+    """Functions of the game and a batch of speakers, or their entry points, which give this domain's own scores."""
 
     def __post_init__(self) -> None:
+        if len({names for name in TABLES if (names := labels_of(getattr(self, name)))}) > 1:
+            raise ValueError(
+                'the tables name their rows in different orders; lewisgym.game("Lewis-v0", ...) aligns them'
+            )
+        need = _shares("need", self.need, (None,))
+        n = checks.whole("the length of need", len(need), high=MAX_MEANINGS)
+        features = checks.table("features", self.features)
+        vars(self).update(
+            need=need,
+            payoff=checks.table("payoff", self.payoff, (n, n)),
+            features=checks.table("features", features[:, None] if features.ndim == 1 else features, (n, None)),
+            meanings=None if self.meanings is None else _shares("meanings", self.meanings, (n, None)),
+        )
         object.__setattr__(self, "n_words", checks.whole("n_words", self.n_words, high=MAX_WORDS))
         checks.one_of("channel", self.channel, ("discrete", "continuous"))
         for name in ("perception_noise", "channel_noise"):
@@ -142,17 +161,25 @@ class SignalingGame(Game):
             return self.payoff
         return self.payoffs(Rounds(namespace(self.need).arange(self.n_meanings, device=self.need.device)))
 
-    def align(self, name: str, table: Any) -> Any:
-        """A user's table with a row per meaning, in this game's order of meanings."""
-        return table
+    def align(self, name: str, table: Any, optional: Any = False) -> Any:
+        """A user's table with a row per meaning, in this game's order. Rows that `optional` marks may be missing."""
+        return aligned(name, table, [self.label(meaning) for meaning in range(self.n_meanings)], optional)
 
     def label(self, meaning: int) -> str:
+        """The name of a meaning, as pictures show it and as users' tables name its row."""
         return str(meaning)
 
     @property
     def palette(self) -> np.ndarray:
         """(meanings, 3) a color in [0, 1] for each meaning, for rendering."""
         return spectrum(self.n_meanings)
+
+
+def _shares(name: str, weights: Any, shape: tuple[int | None, ...]) -> np.ndarray:
+    """Normalized weights. Those that sum to 1 already keep every bit, so that a copy of a game is the same game."""
+    table = checks.table(name, weights, shape)
+    shares = checks.distributions(name, table)
+    return table if (abs(table.sum(-1) - 1) < 1e-12).all() else shares
 
 
 def spectrum(size: int) -> np.ndarray:

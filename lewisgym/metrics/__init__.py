@@ -5,18 +5,16 @@ from lewisgym.metrics.bottleneck import Efficiency, IBCurve, efficiency, epsilon
 from lewisgym.metrics.cache import curve_of
 from lewisgym.metrics.clustering import consensus_map, correlation_clustering, frontier_map
 from lewisgym.metrics.human import HUMAN_RANGE, UNLIKE_HUMANS, human_likeness, random_systems
-from lewisgym.metrics.information import (
-    accuracy,
-    bayesian_listener,
-    complexity,
-    expected_kl,
-    gnid,
+from lewisgym.metrics.information import accuracy, bayesian_listener, complexity, expected_kl, gnid, reward, surprisal
+from lewisgym.metrics.maps import (
+    adjusted_rand_index,
+    convexity,
+    kl_loss,
+    merge_small_terms,
     mode_map,
-    reward,
-    surprisal,
     terms,
+    well_formedness,
 )
-from lewisgym.metrics.maps import adjusted_rand_index, convexity, kl_loss, merge_small_terms, well_formedness
 from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
 from lewisgym.metrics.regret import cluster_term, lai_robbins
 from lewisgym.metrics.scoring import score

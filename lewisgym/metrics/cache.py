@@ -11,12 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics import bottleneck
+from lewisgym.metrics import bottleneck, information, inputs
 from lewisgym.metrics.bottleneck import IBCurve, ib_curve
 from lewisgym.solvers import annealing
 
+MOST_FILES = 64
+# Read on import, so that an upgrade under a running process cannot file an old curve under the new name.
+_SOLVER = b"".join(Path(str(module.__file__)).read_bytes() for module in (annealing, bottleneck, information, inputs))
 
-@functools.lru_cache(maxsize=4)
+
+@functools.lru_cache(maxsize=8)
 def curve_of(game: SignalingGame) -> IBCurve:
     """The game's IB curve, from `$LEWISGYM_CACHE` or the user's cache if it was computed before.
 
@@ -24,10 +28,11 @@ def curve_of(game: SignalingGame) -> IBCurve:
     """
     import pooch
 
+    digest = hashlib.sha256(_SOLVER + game.need.tobytes() + np.asarray(game.meanings, dtype=float).tobytes())
     folder = Path(os.environ.get("LEWISGYM_CACHE") or pooch.os_cache("lewisgym")).expanduser()
-    path = folder / f"ib-curve-{_key(game)}.npz"
+    path = folder / f"ib-curve-{game.n_meanings}-{digest.hexdigest()[:24]}.npz"
     with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return _read(path)
+        return _read(path, game)
     curve = ib_curve(game.need, game.meanings)
     # A cache that cannot be written only costs time.
     with contextlib.suppress(OSError):
@@ -35,20 +40,12 @@ def curve_of(game: SignalingGame) -> IBCurve:
     return curve
 
 
-def _key(game: SignalingGame) -> str:
-    """Changes with the game's tables, and with the solver."""
-    digest = hashlib.sha256(game.need.tobytes())
-    digest.update(np.asarray(game.meanings, dtype=float).tobytes())
-    for module in (annealing, bottleneck):
-        digest.update(Path(str(module.__file__)).read_bytes())
-    return digest.hexdigest()[:24]
-
-
-def _read(path: Path) -> IBCurve:
+def _read(path: Path, game: SignalingGame) -> IBCurve:
     with path.open("rb") as file, np.load(file) as stored:
         encoders = np.split(stored["encoders"], np.cumsum(stored["words"])[:-1])
         beta, complexity, accuracy = stored["points"]
-        return IBCurve(beta, complexity, accuracy, tuple(np.ascontiguousarray(e.T) for e in encoders))
+    speakers = tuple(np.ascontiguousarray(encoder.T) for encoder in encoders)
+    return IBCurve(*bottleneck.domain(game.need, game.meanings), beta, complexity, accuracy, speakers)
 
 
 def _write(path: Path, curve: IBCurve) -> None:
@@ -61,3 +58,5 @@ def _write(path: Path, curve: IBCurve) -> None:
             encoders=np.concatenate([encoder.T for encoder in curve.encoders]),
         )
         draft.replace(path)
+    for old in sorted(path.parent.glob("ib-curve-*.npz"), key=os.path.getmtime)[:-MOST_FILES]:
+        old.unlink()

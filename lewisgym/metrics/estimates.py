@@ -3,7 +3,7 @@
 import numpy as np
 
 from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics import information
+from lewisgym.metrics import information, maps
 from lewisgym.metrics.bottleneck import fit_beta
 from lewisgym.metrics.cache import curve_of
 
@@ -27,18 +27,20 @@ def estimate(game: SignalingGame, targets: np.ndarray, words: np.ndarray) -> dic
     entropy_of_need = information.entropy(game.need)
     complexity = information.entropy(needs[0] @ speakers[0]) - needs[0] @ _row_entropies(counts[0])
     complexity = np.clip(complexity, 0, entropy_of_need)
-    scores = [information.terms(speakers[0, totals[0] > 0]), complexity, entropy_of_need - complexity]
+    scores = [maps.terms(speakers[0]), complexity, entropy_of_need - complexity]
     if game.meanings is not None:
-        curve = curve_of(game)
         accuracy = min(_extrapolated(information.accuracy(needs, speakers, game.meanings)), complexity)
-        epsilon, index = fit_beta(curve, complexity, accuracy)
-        optimal = curve.encoders[index]
-        shared = _extrapolated(information.shared_information(needs, speakers, optimal))
-        own = max(
-            _extrapolated(information.shared_information(needs, speakers, speakers)),
-            information.shared_information(game.need, optimal, optimal),
-        )
-        scores += [accuracy, epsilon, np.clip(information.normalized_distance(shared, own), 0, 1)]
+        (fit,) = fit_beta(curve_of(game), np.array([complexity]), np.array([accuracy]))
+        epsilon = (complexity - fit.along("complexity")) / fit.along("beta") + fit.along("accuracy") - accuracy
+        own = _extrapolated(information.shared_information(needs, speakers, speakers))
+        distances = [
+            information.normalized_distance(
+                _extrapolated(information.shared_information(needs, speakers, end.encoder)),
+                max(own, information.shared_information(game.need, end.encoder, end.encoder)),
+            )
+            for end in fit.ends
+        ]
+        scores += [accuracy, max(epsilon[0], 0), np.interp(fit.weight[0], [0, 1], distances).clip(0, 1)]
     return dict(zip(estimated_names(game), map(float, scores), strict=True))
 
 

@@ -9,7 +9,7 @@ from lewisgym.arrays import Array, softmax
 from lewisgym.datasets import load_wcs
 from lewisgym.games.signaling import SignalingGame, squared_distances
 from lewisgym.metrics.information import complexity, normalized_distance, shared_information
-from lewisgym.metrics.inputs import in_chunks, together
+from lewisgym.metrics.inputs import in_one_order, measure, together
 
 HUMAN_RANGE = (0.84, 2.65)
 """Bits: the least and the greatest complexity in the survey, under its prior."""
@@ -19,14 +19,21 @@ PROTOTYPES = (3, 10)
 SHARPNESS = (0.001, 0.005)
 
 
-@in_chunks(speaker=2)
 def human_likeness(need: Array, speaker: Array, languages: Sequence[Array] | None = None) -> Array:
     """The least gNID to any of `languages`, by default the survey's. Lower is more human."""
+    languages = [each.speaker for each in load_wcs().values()] if languages is None else languages
+    named = {f"languages[{index}]": language for index, language in enumerate(languages)}
+    need, speaker, *languages = in_one_order({"need": need, "speaker": speaker} | named).values()
+    return _least_distance(need, speaker, languages)
+
+
+@measure(need=1, speaker=2)
+def _least_distance(need: Array, speaker: Array, languages: Sequence[Array]) -> Array:
     xp, need, speaker = together(need=need, speaker=speaker)
     own = shared_information(need, speaker, speaker)
     distances = []
-    for language in [each.speaker for each in load_wcs().values()] if languages is None else languages:
-        other = together(speaker=speaker, languages=language)[2]
+    for language in languages:
+        other = together(need=need, other=language)[2]
         larger = xp.maximum(own, shared_information(need, other, other))
         distances.append(normalized_distance(shared_information(need, speaker, other), larger))
     return xp.min(xp.stack(distances), axis=0)

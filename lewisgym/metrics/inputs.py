@@ -1,4 +1,4 @@
-"""Bringing the arguments of a measure to one library, device and precision."""
+"""Reading the arguments of a measure one way: aligned by label, as shares, in one library and precision."""
 
 import functools
 import inspect
@@ -9,39 +9,49 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from array_api_compat import is_torch_array
 
-from lewisgym.arrays import Array, namespace
-from lewisgym.datasets.chart import N_CHIPS
-from lewisgym.datasets.order import in_chart_order, is_labeled
+from lewisgym import checks
+from lewisgym.arrays import Array, namespace, to_numpy
+from lewisgym.datasets.chart import N_CHIPS, munsell_chart
+from lewisgym.datasets.labels import aligned, aligned_square, by_word, is_labeled, keys, labels_of
+from lewisgym.datasets.order import as_cells, in_chart_order
 
 CHUNK_ENTRIES = 2**19
 """Large batches are measured this many table entries at a time, which bounds memory and suits CPU caches."""
+SQUARE = ("payoff", "similarity", "weights")
+"""The arguments that have a column per meaning as well as a row."""
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-def in_chunks(**axes: int) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
-    """Run a measure on pieces of a large batch. `axes` gives each batched argument's axes beside the batch."""
+def measure(**axes: int) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Align a function's tables by label, and run it on pieces of a large batch.
 
-    def decorate(measure: Callable[..., Any]) -> Callable[..., Any]:
-        names = list(inspect.signature(measure).parameters)
+    `axes` gives the number of axes that each table has beside the batch.
+    """
 
-        @functools.wraps(measure)
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        names = list(inspect.signature(function).parameters)
+
+        @functools.wraps(function)
         def chunked(*positional: Any, **given: Any) -> Any:
-            arguments = dict(zip(names, positional, strict=False)) | given
+            if len(positional) > len(names):
+                return function(*positional, **given)
+            arguments = dict(**dict(zip(names, positional, strict=False)), **given)
+            arguments |= in_one_order({name: arguments[name] for name in axes if arguments.get(name) is not None})
             depth = {name: getattr(arguments.get(name), "ndim", 0) - own for name, own in axes.items()}
             deepest = max(1, *depth.values())
             batched = {n: arguments[n] for n in axes if depth[n] == deepest and len(arguments[n]) > 1}
             lengths = {len(array) for array in batched.values()}
             if len(lengths) != 1:
-                return measure(*positional, **given)
+                return function(**arguments)
             # A map stands for a table of some ten words.
-            entries = max(math.prod(array.shape[1:]) * 10 ** (2 - axes[n]) for n, array in batched.items())
+            entries = max(math.prod(array.shape[1:]) * 10 ** max(2 - axes[n], 0) for n, array in batched.items())
             size = max(1, CHUNK_ENTRIES // max(entries, 1))
             if size >= (length := lengths.pop()):
-                return measure(*positional, **given)
+                return function(**arguments)
             pieces = [
-                measure(**arguments | {name: array[at : at + size] for name, array in batched.items()})
+                function(**arguments | {name: array[at : at + size] for name, array in batched.items()})
                 for at in range(0, length, size)
             ]
             if isinstance(pieces[0], tuple):
@@ -53,20 +63,44 @@ def in_chunks(**axes: int) -> Callable[[Callable[Parameters, Result]], Callable[
     return decorate
 
 
-def by_chip(array: Any, name: str) -> Any:
-    """A pandas object with a row per chip, in chart order. Anything else stays as it is."""
-    return in_chart_order(array, name) if is_labeled(array) and len(array) == N_CHIPS else array
+def in_one_order(tables: dict[str, Any]) -> dict[str, Any]:
+    """The tables with their rows in one order, where no game says which.
+
+    That is the order that a bare array has: chart order for chips, and rising order for numbers. Other names follow
+    the first table that has them, and cannot be matched with a bare array.
+    """
+    firsts = {name: t[0] if isinstance(t, list | tuple) and t else t for name, t in tables.items()}
+    labeled = {name: first for name, first in firsts.items() if is_labeled(first)}
+    if not labeled:
+        return tables
+    if "listener" in tables:
+        spoken, known = by_word(tables["speaker"], tables["listener"])
+        tables = tables | {"speaker": spoken, "listener": known}
+    name, first = next(((n, t) for n, t in labeled.items() if labels_of(t)), next(iter(labeled.items())))
+    labels, read = keys(labels_of(first) or range(len(first))), keys
+    if len(first) == N_CHIPS and (labels_of(first) is None or None not in as_cells(labels)):
+        in_chart_order(first, name)
+        labels, read = list(munsell_chart().cells), as_cells
+    elif set(labels) in (set(range(len(labels))), set(range(1, len(labels) + 1))):
+        labels.sort(key=int)  # type: ignore[arg-type]
+    else:
+        for other, table in tables.items():
+            named = labels_of(firsts[other]) or (other in SQUARE and other in labeled and labels_of(table.T))
+            if not named and not (other == "need" and np.ptp(to_numpy(table)) == 0):
+                raise ValueError(
+                    f"{name} has named rows and {other} has none, so their orders may differ; name the rows of "
+                    f"both, or pass {name} as a bare array, which game.align({name!r}, {name}) puts in a game's order"
+                )
+    return {n: (aligned_square if n in SQUARE else aligned)(n, t, labels, read=read) for n, t in tables.items()}
 
 
 def together(**arrays: Any) -> tuple[Any, ...]:
     """The array namespace, then the arrays as floats: tensors like the first tensor, if there is one.
 
-    A `need` is (..., meanings) and every other array (..., meanings, any).
+    A `need` is (..., meanings) and every other array (..., meanings, any). The arguments `need`, `speaker`, `other`
+    and `meanings` may be counts, and come back as shares.
     """
-    values = [by_chip(array, name) for name, array in arrays.items()]
-    # Pandas tables with the same row names are put in one order.
-    framed = [value for value in values if hasattr(value, "iloc") and value.index.is_unique]
-    values = [_like(value, framed) for value in values]
+    values = list(arrays.values())
     tensors = [value for value in values if is_torch_array(value)]
     if tensors:
         import torch
@@ -76,25 +110,54 @@ def together(**arrays: Any) -> tuple[Any, ...]:
         values = [value.to(tensors[0].device, dtype) for value in values]
     else:
         values = [np.asarray(value, dtype=float) for value in values]
+    arrays = dict(zip(arrays, values, strict=True))
 
     sizes = {}
-    for name, value in zip(arrays, values, strict=True):
+    for name, value in arrays.items():
         axis = 1 if name == "need" else 2
-        if value.ndim < axis:
-            raise ValueError(f"{name} must have at least {axis} axes, not shape {tuple(value.shape)}")
+        if value.ndim < axis or 0 in value.shape[-axis:]:
+            raise ValueError(f"{name} must have at least {axis} axes, none empty, not shape {tuple(value.shape)}")
         sizes[name] = value.shape[-axis]
     if len(set(sizes.values())) > 1:
         found = ", ".join(f"{name} has {size}" for name, size in sizes.items())
         raise ValueError(f"the arrays must have a row per meaning, but {found}")
-    return namespace(values[0]), *values
+    for name, value in arrays.items():
+        if name == "need":
+            arrays[name] = shares(name, value)
+        elif name in ("speaker", "other", "meanings"):
+            arrays[name] = shares(name, value, arrays["need"] > 0 if "need" in arrays else False)
+    return namespace(values[0]), *arrays.values()
 
 
-def _like(value: Any, framed: list[Any]) -> Any:
-    """A pandas table in the order of the first of `framed` that has its row names."""
-    if not any(value is other for other in framed):
-        return value
-    order = next(other.index for other in framed if set(other.index) == set(value.index))
-    return value.loc[order, order] if set(getattr(value, "columns", ())) == set(order) else value.loc[order]
+def shares(name: str, weights: Array, needed: Array | bool = True) -> Array:
+    """Weights scaled to sum to 1 along the last axis. A row that is not `needed` may be all zero, and stays so."""
+    xp = namespace(weights)
+    totals = weights @ xp.ones(weights.shape[-1], dtype=weights.dtype, device=weights.device)
+    if 0 not in weights.shape and not (weights.min() >= 0 and totals.max() < math.inf):
+        checks.distributions(name, weights)
+    if (empty := (totals == 0) & needed).any():
+        where = f" in row {np.argwhere(to_numpy(empty))[0][-1]}" if weights.ndim > 1 and name != "need" else ""
+        raise ValueError(f"{name} is all zero{where}")
+    if xp is np and (abs(totals - 1) < 1e-14).all():
+        return weights
+    return ratio(weights, totals[..., None])
+
+
+def listener_shares(listener: Array) -> Array:
+    """(..., meanings, words) with columns that sum to 1. A word that the listener does not know leaves it guessing."""
+    xp, columns = namespace(listener), listener.mT
+    known = shares("the transpose of listener", columns, False)
+    return (known + xp.astype(known.sum(-1) == 0, known.dtype)[..., None] / known.shape[-1]).mT
+
+
+def refuse_transposed(listener: Array) -> None:
+    """Refuse square (..., meanings, words) listeners whose sums show that they are words x meanings."""
+    by_row, by_column = ((abs(listener.sum(axis) - 1) < 1e-4).all() for axis in (-1, -2))
+    if listener.shape[-1] == listener.shape[-2] and by_row and not by_column:
+        raise ValueError(
+            "listener must be meanings x words, but its rows sum to 1 and its columns do not; "
+            "pass its transpose or, if it is meanings x words already, divide each column by its sum"
+        )
 
 
 def ratio(top: Array, bottom: Array) -> Array:

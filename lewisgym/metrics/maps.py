@@ -1,24 +1,56 @@
-"""Measures of maps: (..., meanings) arrays that give each meaning one word, as `mode_map` does."""
+"""Maps, which are (..., meanings) arrays that give each meaning one word, and their measures."""
 
 import numpy as np
 
 from lewisgym.arrays import Array, namespace, one_hot, to_numpy
-from lewisgym.metrics.inputs import by_chip, in_chunks, log2, ratio, together
+from lewisgym.metrics.inputs import log2, measure, ratio, together
 
 SMALLEST_TERM = 10
 FLAT = 0.01
 """A chip this close to a hull, in the units of the features, is inside; a category this thin is flat."""
 
 
+@measure(speaker=2)
+def mode_map(speaker: Array) -> Array:
+    """(..., meanings) each meaning's likeliest word.
+
+    A tie goes to the word that is used most over all meanings, then to the one with the highest probabilities, and
+    last to the one that is likelier at the first meaning where they differ. So no word's name or place matters.
+    """
+    xp, speaker = together(speaker=speaker)
+    tables = to_numpy(speaker).reshape(-1, *speaker.shape[-2:])
+    words = tables.argmax(-1)
+    likeliest = tables >= np.take_along_axis(tables, words[..., None], -1) * (1 - 1e-9)
+    for tied in np.flatnonzero(np.count_nonzero(likeliest, axis=(1, 2)) > tables.shape[1]):
+        words[tied] = np.where(likeliest[tied], _precedence(tables[tied]), -1).argmax(-1)
+    return xp.asarray(words.reshape(speaker.shape[:-1]), device=speaker.device)
+
+
+def _precedence(speaker: np.ndarray) -> np.ndarray:
+    """(words,) each word's rank in ties, where the highest wins."""
+    columns = speaker.T.astype(float)
+    criteria = np.column_stack([columns.sum(1), np.sort(columns)[:, ::-1], columns])
+    # Rounding errors must not decide, so equal shares are rounded alike: no simple fraction is near a step.
+    steps = np.floor(criteria * 2**16 + 1 / np.pi).astype(">u4", order="C")
+    # As big-endian bytes, rows compare criterion by criterion.
+    return np.argsort(sorted(range(len(steps)), key=lambda word: (steps[word].tobytes(), -word)))
+
+
+@measure(speaker=2)
+def terms(speaker: Array) -> Array:
+    """(...) the number of words that are the likeliest for some meaning. Rows of zeros do not count."""
+    xp, speaker = together(speaker=speaker)
+    return xp.any(one_hot(mode_map(speaker), speaker.shape[-1], xp.bool) & (speaker > 0), axis=-2).sum(-1)
+
+
 def membership(words: Array) -> Array:
     """(..., meanings, words) the one-hot form of maps. Words may be any labels."""
-    words = by_chip(words, "words")
     xp = namespace(words)
     labels, index = xp.unique_inverse(xp.asarray(words))
     return one_hot(index, len(labels), xp.bool)
 
 
-@in_chunks(words=1)
+@measure(words=1, similarity=2)
 def kl_loss(words: Array, similarity: Array) -> Array:
     """The mean surprisal of a listener who weighs each meaning by its similarity to the word's category."""
     _, member, similarity = together(words=membership(words), similarity=similarity)
@@ -27,19 +59,19 @@ def kl_loss(words: Array, similarity: Array) -> Array:
     return -log2((belief * member).sum(-1)).mean(-1)
 
 
-@in_chunks(words=1)
+@measure(words=1, similarity=2)
 def well_formedness(words: Array, similarity: Array) -> Array:
     """Over pairs of meanings, the similarity if they share a word, and 1 minus it if not."""
     xp, member, similarity = together(words=membership(words), similarity=similarity)
-    pairs = 1 - xp.eye(len(similarity), dtype=similarity.dtype, device=similarity.device)
+    pairs = 1 - xp.eye(similarity.shape[-1], dtype=similarity.dtype, device=similarity.device)
     gain_if_shared = (2 * similarity - 1) * pairs
-    return (((1 - similarity) * pairs).sum() + (member * (gain_if_shared @ member)).sum((-2, -1))) / 2
+    return (((1 - similarity) * pairs).sum((-2, -1)) + (member * (gain_if_shared @ member)).sum((-2, -1))) / 2
 
 
-@in_chunks(words=1, other=1)
+@measure(words=1, other=1)
 def adjusted_rand_index(words: Array, other: Array) -> Array:
     """Agreement of two maps on which pairs share a word: 1 if they are the same, and 0 by chance."""
-    xp, first, second = together(words=membership(words), other=membership(other))
+    xp, first, second = together(words=membership(words), other_words=membership(other))
     table = first.mT @ second
     both = _pairs(table).sum((-2, -1))
     in_first, in_second = _pairs(table.sum(-1)).sum(-1), _pairs(table.sum(-2)).sum(-1)
@@ -52,31 +84,43 @@ def _pairs(n: Array) -> Array:
     return n * (n - 1) / 2
 
 
+@measure(words=1, features=2)
 def merge_small_terms(words: Array, features: Array, smallest: int = SMALLEST_TERM) -> np.ndarray:
     """Give each meaning of a term with under `smallest` meanings to the term of the nearest remaining one.
 
     A map with no larger term stays as it is.
     """
-    merged = np.array(to_numpy(by_chip(words, "words")), order="C")
-    features = to_numpy(by_chip(features, "features"))
-    for row in merged.reshape(-1, merged.shape[-1]):
-        _, index, sizes = np.unique(row, return_inverse=True, return_counts=True)
-        small = sizes[index] < smallest
+    maps, points = _broadcast(words, features)
+    merged = maps.copy()
+    for index in np.ndindex(maps.shape[:-1]):
+        row, places = merged[index], points[index]
+        _, word, sizes = np.unique(row, return_inverse=True, return_counts=True)
+        small = sizes[word] < smallest
         if small.any() and not small.all():
-            row[small] = row[~small][((features[small, None] - features[~small]) ** 2).sum(-1).argmin(1)]
+            row[small] = row[~small][((places[small, None] - places[~small]) ** 2).sum(-1).argmin(1)]
     return merged
 
 
+@measure(words=1, features=2)
 def convexity(words: Array, features: Array) -> Array:
     """The mean over meanings of their category's size, divided by the meanings inside its convex hull."""
-    maps, points = to_numpy(by_chip(words, "words")), to_numpy(by_chip(features, "features")).astype(float)
+    maps, points = _broadcast(words, features)
     totals = np.zeros(maps.shape[:-1])
     for index in np.ndindex(totals.shape):
         for word in np.unique(maps[index]):
-            category = points[maps[index] == word]
-            totals[index] += len(category) ** 2 / _inside_hull(category, points).sum()
+            category = points[index][maps[index] == word]
+            totals[index] += len(category) ** 2 / _inside_hull(category, points[index]).sum()
+    totals /= maps.shape[-1]
     xp = namespace(words)
-    return (totals / len(points))[()] if xp is np else xp.asarray(totals / len(points), device=words.device)
+    return totals[()] if xp is np else xp.asarray(totals, device=words.device)
+
+
+def _broadcast(words: Array, features: Array) -> tuple[np.ndarray, np.ndarray]:
+    """Maps (..., meanings) and features (..., meanings, any), in NumPy and with the same leading axes."""
+    maps = to_numpy(words)
+    points = together(words=np.empty((maps.shape[-1], 1)), features=to_numpy(features))[2]
+    shape = np.broadcast_shapes(maps.shape, points.shape[:-1])
+    return np.broadcast_to(maps, shape), np.broadcast_to(points, (*shape, points.shape[-1]))
 
 
 def _inside_hull(category: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Array, one_hot, softmax, to_numpy
+from lewisgym.datasets.labels import aligned
 from lewisgym.datasets.numerals import MAX_NUMBERS
 from lewisgym.games.numerals import by_number, weber_log_density
 from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics import information
+from lewisgym.metrics import information, maps
 from lewisgym.metrics.clustering import consensus_map
 from lewisgym.metrics.inputs import log2, together
 
@@ -35,21 +36,23 @@ class Hull(NamedTuple):
 
 def cost(need: Array, speaker: Array) -> Array:
     """H(N|W) of the mode map of (..., numbers, words) speakers."""
-    _, need, speaker = together(need=need, speaker=speaker)
-    return information.surprisal(need, one_hot(information.mode_map(speaker), speaker.shape[-1], speaker.dtype))
+    _, need, speaker = together(need=by_number("need", need), speaker=by_number("speaker", speaker))
+    words = maps.mode_map(speaker * (need > 0)[..., None])
+    return information.surprisal(need, one_hot(words, speaker.shape[-1], speaker.dtype))
 
 
 def is_exact(speaker: Array) -> Array:
-    """Whether every number has a word of probability above 0.9."""
+    """Whether every number has a word of probability above 0.9. Rows of zeros do not count."""
     xp, speaker = together(speaker=speaker)
+    certainty = xp.max(speaker, axis=-1)
     # The margin keeps 900 of 1,000 samples, rounded to float32, from counting as above.
-    return xp.all(xp.max(speaker, axis=-1) > CERTAIN + 1e-6, axis=-1)
+    return xp.all((certainty > CERTAIN + 1e-6) | (certainty == 0), axis=-1)
 
 
 def numeral_scores(game: SignalingGame, speakers: np.ndarray) -> dict[str, np.ndarray]:
-    costs, terms = cost(game.need, speakers), information.terms(speakers)
-    best = _least_costs(game, min(speakers.shape[1:]))
-    return {"cost": costs, "cost_gap": costs - best[terms - 1], "exact": is_exact(speakers)}
+    """The numeral game's own scores of (systems, numbers, words) speakers."""
+    costs, best = cost(game.need, speakers), _least_costs(game, min(speakers.shape[1:]))
+    return {"cost": costs, "cost_gap": costs - best[maps.terms(speakers) - 1], "exact": is_exact(speakers)}
 
 
 @functools.lru_cache(maxsize=8)
@@ -64,7 +67,7 @@ def exact_hull(need: Any, max_terms: int | None = None) -> Hull:
     """
     need, terms = _hull_arguments(need, max_terms, MAX_NUMBERS, 300)
     (best, best_maps), (worst, worst_maps) = (_partitions(need, len(terms), sign) for sign in (1, -1))
-    systems = (tuple(np.eye(words[-1] + 1)[words] for words in maps) for maps in (best_maps, worst_maps))
+    systems = (tuple(np.eye(words[-1] + 1)[words] for words in found) for found in (best_maps, worst_maps))
     return Hull(terms, best, worst, *systems)
 
 
@@ -77,7 +80,7 @@ def _partitions(need: np.ndarray, max_terms: int, sign: int) -> tuple[np.ndarray
     added = np.where(np.tri(n + 1, k=-1, dtype=bool), sign * (share * log2(share) - (own[:, None] - own)), np.inf)
     so_far = np.append(0, np.full(n, np.inf))
     costs: list[float] = []
-    maps, starts = [], []
+    found, starts = [], []
     for terms in range(1, max_terms + 1):
         totals = added + so_far
         starts.append(totals.argmin(1))
@@ -86,8 +89,8 @@ def _partitions(need: np.ndarray, max_terms: int, sign: int) -> tuple[np.ndarray
         for word in reversed(range(terms)):
             words[:end], end = word, starts[word][end]
         costs.append(max(sign * so_far[n], 0.0))
-        maps.append(words)
-    return np.array(costs), maps
+        found.append(words)
+    return np.array(costs), found
 
 
 def weber_system(centers: Any, n_numbers: int = 20) -> np.ndarray:
@@ -140,7 +143,7 @@ def weber_hull(need: Any, max_terms: int | None = None) -> Hull:
 
 
 def _hull_arguments(need: Any, max_terms: int | None, numbers: int, terms: int) -> tuple[np.ndarray, np.ndarray]:
-    need = checks.distributions("need", by_number(need), (None,))
+    need = checks.distributions("need", by_number("need", need), (None,))
     n = checks.whole("the length of need", len(need), high=numbers)
     max_terms = min(n, 20) if max_terms is None else checks.whole("max_terms", max_terms, high=min(n, terms))
     return need, np.arange(1, max_terms + 1)
@@ -151,9 +154,9 @@ def consensus_systems(speakers: Any) -> dict[int, np.ndarray]:
 
     Its words are numbered in the order in which they first appear on the number line.
     """
-    speakers = checks.table("speakers", speakers, (None, None, None))
-    maps, terms = information.mode_map(speakers), information.terms(speakers)
-    return {count: in_order_of_use(consensus_map(maps[terms == count], count)) for count in np.unique(terms).tolist()}
+    speakers = checks.table("speakers", [by_number("speakers", each) for each in speakers], (None, None, None))
+    words, sizes = maps.mode_map(speakers), maps.terms(speakers)
+    return {count: in_order_of_use(consensus_map(words[sizes == count], count)) for count in np.unique(sizes).tolist()}
 
 
 def in_order_of_use(words: Array) -> np.ndarray:
@@ -166,7 +169,9 @@ def max_entropy_need(speaker: Any, word_frequencies: Any) -> np.ndarray:
     """(numbers,) the need of greatest entropy under which a (numbers, words) speaker has these word frequencies."""
     from scipy.optimize import minimize
 
-    speaker = checks.distributions("speaker", by_number(speaker), (None, None))
+    if hasattr(speaker, "columns"):
+        word_frequencies = aligned("word_frequencies", word_frequencies, list(speaker.columns), row="the word {!r}")
+    speaker = checks.distributions("speaker", by_number("speaker", speaker), (None, None))
     frequencies = checks.distributions("word_frequencies", word_frequencies, (speaker.shape[1],))
     possible = ~speaker[:, frequencies == 0].any(1)
     spoken = speaker[possible]

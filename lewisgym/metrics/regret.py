@@ -1,6 +1,12 @@
 """What theory says of regret: each function gives the c of a term c · ln T."""
 
+from typing import Any
+
 import numpy as np
+
+from lewisgym import checks
+from lewisgym.arrays import to_numpy
+from lewisgym.metrics.inputs import in_one_order
 
 
 def divergence(p: np.ndarray, q: float, sigma: float | None = None) -> np.ndarray:
@@ -15,24 +21,40 @@ def divergence(p: np.ndarray, q: float, sigma: float | None = None) -> np.ndarra
     return np.maximum(successes + (1 - p) * np.log1p(gap / (1 - q)), 2 * gap**2)
 
 
-def lai_robbins(means: np.ndarray, sigma: float | None = None) -> float:
-    """Σ Δ / KL(μ, μ*) over the worse arms: the asymptotic lower bound for a learner that has no tree."""
-    means = np.asarray(means, dtype=float)
+def lai_robbins(means: Any, sigma: float | None = None) -> Any:
+    """(...) Σ Δ / KL(μ, μ*) over the worse of (..., arms): the asymptotic lower bound for a learner with no tree."""
+    return np.apply_along_axis(_lai_robbins, -1, _means(in_one_order({"means": means})["means"], sigma), sigma)[()]
+
+
+def cluster_term(means: Any, clusters: Any, sigma: float | None = None) -> Any:
+    """(...) the leading term of Carlsson et al.'s (2021) upper bound for `tsc`; `clusters` names each arm's cluster.
+
+    It is NaN unless every arm of the best cluster beats every other arm.
+    """
+    means, clusters = in_one_order({"means": means, "clusters": clusters}).values()
+    each = np.vectorize(lambda own, groups: _cluster_term(own, groups, sigma), signature="(n),(n)->()")
+    return each(_means(means, sigma), to_numpy(clusters))[()]
+
+
+def _means(means: Any, sigma: float | None) -> np.ndarray:
+    means = checks.table("means", means)
+    if sigma is None:
+        checks.refuse("means", means, (means < 0) | (means > 1), "be from 0 to 1 unless sigma is given")
+    return means
+
+
+def _lai_robbins(means: np.ndarray, sigma: float | None) -> float:
     best = means.max()
     worse = means[means < best]
     return float(((best - worse) / divergence(worse, best, sigma)).sum())
 
 
-def cluster_term(means: np.ndarray, clusters: np.ndarray, sigma: float | None = None) -> float:
-    """The leading term of Carlsson et al.'s (2021) upper bound for `tsc`. `clusters` numbers each arm's cluster.
-
-    NaN unless every arm of the best cluster beats every other arm.
-    """
-    means, clusters = np.asarray(means, dtype=float), np.asarray(clusters)
+def _cluster_term(means: np.ndarray, clusters: np.ndarray, sigma: float | None) -> float:
+    clusters = np.unique(clusters, return_inverse=True)[1]
     inside = clusters == clusters[means.argmax()]
     tops = np.full(clusters.max() + 1, -np.inf)
     np.maximum.at(tops, clusters[~inside], means[~inside])
     tops, worst = tops[np.isfinite(tops)], means[inside].min()
     if (tops >= worst).any():
         return float("nan")
-    return float(((means.max() - tops) / divergence(tops, worst, sigma)).sum()) + lai_robbins(means[inside], sigma)
+    return float(((means.max() - tops) / divergence(tops, worst, sigma)).sum()) + _lai_robbins(means[inside], sigma)

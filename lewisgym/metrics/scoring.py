@@ -1,39 +1,54 @@
 """A game's scorecard: every measure that applies to it, for a batch of naming systems."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from lewisgym import checks, registry
+from lewisgym import registry
+from lewisgym.arrays import to_numpy
+from lewisgym.datasets.labels import by_word
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics import information, maps
 from lewisgym.metrics.bottleneck import efficiency
 from lewisgym.metrics.cache import curve_of
-from lewisgym.metrics.inputs import CHUNK_ENTRIES
+from lewisgym.metrics.inputs import CHUNK_ENTRIES, listener_shares, refuse_transposed, together
+
+SILENT = 0.1
+"""A speaker whose complexity is under this many bits counts as silent."""
+EFFICIENCY_SCORES = ("epsilon", "gnid", "cost_gap")
+"""The scores that a silent speaker gets right without trying."""
 
 Scores = dict[str, np.ndarray]
 
 
-def score(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | None = None) -> Scores:
-    """Every score, (systems,) each, for (systems, meanings, words) speakers and listeners.
+def score(game: SignalingGame, speakers: Any, listeners: Any = None) -> Scores:
+    """Every score, (...) each, for (..., meanings, words) speakers and listeners.
 
-    For color, rows are in chart order. The speakers see the meanings without perception noise, and their
+    For color, bare arrays are in chart order. The speakers see the meanings without perception noise, and their
     words pass through the channel.
     """
-    size = max(1, CHUNK_ENTRIES // math.prod(np.shape(speakers[0])))
-    chunks = [
-        _score_chunk(game, speakers[at : at + size], None if listeners is None else listeners[at : at + size])
-        for at in range(0, len(speakers), size)
-    ]
-    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+    if isinstance(speakers, list) and isinstance(listeners, list) and len(speakers) == len(listeners):
+        speakers, listeners = map(list, zip(*map(by_word, speakers, listeners), strict=True))
+    given = dict(zip(("speakers", "listeners"), by_word(speakers, listeners), strict=True))
+    tables = {name: to_numpy(game.align(name, own, game.need == 0)) for name, own in given.items() if own is not None}
+    for name, table in tables.items():
+        if table.shape[-2:] != (game.n_meanings, tables["speakers"].shape[-1]) or not table.size:
+            raise ValueError(f"{name} must be {game.n_meanings} meanings x words, not of shape {table.shape}")
+    *shape, n_meanings, n_words = np.broadcast_shapes(*(table.shape for table in tables.values()))
+    flat = [np.broadcast_to(t, (*shape, n_meanings, n_words)).reshape(-1, n_meanings, n_words) for t in tables.values()]
+    size = max(1, CHUNK_ENTRIES // (n_meanings * n_words))
+    chunks = [_score_chunk(game, *(t[at : at + size] for t in flat)) for at in range(0, math.prod(shape), size)]
+    return {name: np.concatenate([chunk[name] for chunk in chunks]).reshape(shape)[()] for name in chunks[0]}
 
 
-def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | None) -> Scores:
-    speakers = checks.distributions("speakers", speakers, (None, game.n_meanings, None))
-    heard = speakers @ game.confusion(speakers.shape[-1]) if game.channel_noise else speakers
+def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarray | None = None) -> Scores:
+    speakers = together(need=game.need, speaker=speakers)[2]
+    if not game.need.all():
+        speakers = speakers * (game.need > 0)[:, None]
     scores = {
-        "reward": information.reward(game.need, heard, game.payoff, listeners),
-        "terms": information.terms(speakers),
+        "reward": paid(game, (game.need[:, None] * speakers).mT @ game.reward_table, listeners),
+        "terms": maps.terms(speakers),
         "complexity": information.complexity(game.need, speakers),
         "surprisal": information.surprisal(game.need, speakers),
     }
@@ -45,11 +60,40 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
     return scores
 
 
+def paid(game: SignalingGame, earnings: np.ndarray, listeners: np.ndarray | None) -> np.ndarray:
+    """(...) the reward, where each word sent would earn (..., words, guesses). With no listeners, the best response's.
+
+    The channel can turn a word into any of the game's, also one that the tables have no column for.
+    """
+    if listeners is not None:
+        refuse_transposed(listeners)
+    if game.channel_noise:
+        unused = [(0, max(game.n_words - earnings.shape[-2], 0))]
+        listeners = None if listeners is None else np.pad(listeners, [(0, 0)] * (listeners.ndim - 1) + unused)
+        earnings = game.confusion(earnings.shape[-2] + unused[0][1])[:, : earnings.shape[-2]] @ earnings
+    if listeners is None:
+        return earnings.max(-1).sum(-1)
+    return np.einsum("...wg,...gw->...", earnings, listener_shares(listeners.astype(float)))
+
+
 def color_map_scores(game: SignalingGame, speakers: np.ndarray) -> Scores:
-    words = information.mode_map(speakers)
-    merged = maps.merge_small_terms(words, game.features)
+    """The color game's own scores of (systems, chips, words) speakers, on the chips that have any need."""
+    words, features, similarity = needed_chips(game, maps.mode_map(speakers))
+    merged = maps.merge_small_terms(words, features, smallest_term(game))
     return {
-        "kl_loss": maps.kl_loss(merged, game.payoff),
-        "well_formedness": maps.well_formedness(merged, game.payoff),
-        "convexity": maps.convexity(words, game.features),
+        "kl_loss": maps.kl_loss(merged, similarity),
+        "well_formedness": maps.well_formedness(merged, similarity),
+        "convexity": maps.convexity(words, features),
     }
+
+
+def needed_chips(game: SignalingGame, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(..., chips) maps, the chips' coordinates and their similarity, without the chips that have no need."""
+    if (needed := game.need > 0).all():
+        return words, game.features, game.payoff
+    return words[..., needed], game.features[needed], game.payoff[np.ix_(needed, needed)]
+
+
+def smallest_term(game: SignalingGame) -> int:
+    """The fewest chips of a term that is not merged: 10 of the whole chart, and in proportion for a part of it."""
+    return round(maps.SMALLEST_TERM * (game.need > 0).mean())

@@ -17,13 +17,16 @@ DENSE_BELOW_BETA = 1.3
 DENSE_SPACING = 0.03
 """Bits of complexity between neighboring points where natural languages lie."""
 FLOOR = 1e-100
+ALIKE, POOLING_LOSS = 1e-3, 0.01
+"""States this near in squared Hellinger distance are pooled, if no meaning loses over this share of its information."""
+MOST_POOLED = 4096
 
 
 class Bottleneck:
     """The problem for a need (meanings,) with no zeros, and meanings (meanings, states)."""
 
     def __init__(self, need: np.ndarray, meanings: np.ndarray) -> None:
-        self.need = need
+        self.need, meanings = need, _pooled(np.where(meanings > FLOOR, meanings, 0))
         self.joint = need[:, None] * meanings
         self.meanings_by_state = np.ascontiguousarray(meanings.T)
 
@@ -40,8 +43,10 @@ class Bottleneck:
             previous = beta, complexity
             beta = 1 + (beta - 1) * np.exp(-step)
 
-    def solve(self, encoder: np.ndarray, beta: float) -> np.ndarray:
-        return self.merge(self.converge(encoder, beta), beta)
+    def solve(self, encoder: np.ndarray, beta: float, tolerance: float = TOLERANCE) -> np.ndarray:
+        """The local optimum at β that `encoder` leads to."""
+        tolerance *= min(1, 10 * (beta - 1))
+        return self.merge(self.converge(encoder, beta, tolerance), beta, tolerance)
 
     def update(self, encoder: np.ndarray, beta: float) -> tuple[np.ndarray, float]:
         """One self-consistent update: the new log-encoder, and its F_β / β up to a constant."""
@@ -53,9 +58,8 @@ class Bottleneck:
         log_partition = top + np.log(_exp(logits - top).sum(0))
         return logits - log_partition, -(self.need @ log_partition) / beta
 
-    def converge(self, encoder: np.ndarray, beta: float) -> np.ndarray:
+    def converge(self, encoder: np.ndarray, beta: float, tolerance: float) -> np.ndarray:
         """Iterate `update` with Nesterov's momentum, which restarts whenever it overshoots."""
-        tolerance = TOLERANCE * min(1, 10 * (beta - 1))
         logits, cost = self.update(encoder, beta)
         previous, streak = logits, 0
         for _ in range(2000):
@@ -71,8 +75,8 @@ class Bottleneck:
                 break
         return _normalized(logits)
 
-    def merge(self, encoder: np.ndarray, beta: float) -> np.ndarray:
-        """Drop unused words, and join pairs of nearest words wherever that does not raise F_β.
+    def merge(self, encoder: np.ndarray, beta: float, tolerance: float) -> np.ndarray:
+        """Drop unused words, and join pairs of nearest words wherever that raises F_β by under `tolerance`.
 
         This shrinks the problem as β falls. It also frees words whose meanings have different supports,
         which the updates alone would keep apart at every β.
@@ -88,7 +92,7 @@ class Bottleneck:
             loss = beta * _information_lost(with_states, nearest) - _information_lost(with_meanings, nearest)
             keep = np.ones(len(encoder), dtype=bool)
             untouched = keep.copy()
-            for word in np.argsort(loss, kind="stable")[: np.count_nonzero(loss < 1e-9)]:
+            for word in np.argsort(loss, kind="stable")[: np.count_nonzero(loss < 1e-9 + tolerance)]:
                 pair = [word, nearest[word]]
                 if untouched[pair].all():
                     encoder[nearest[word]] += encoder[word]
@@ -97,6 +101,23 @@ class Bottleneck:
                 break
             encoder = encoder[keep]
         return encoder / encoder.sum(0)
+
+
+def _pooled(meanings: np.ndarray) -> np.ndarray:
+    """The meanings over fewer states, where states say the same about the meaning, as large neighboring numbers do."""
+    meanings = meanings[:, meanings.any(0)]
+    if meanings.shape[1] > MOST_POOLED:
+        return meanings
+    roots = np.sqrt(meanings / meanings.sum(0))
+    pool = np.full(meanings.shape[1], -1)
+    for state, alike in enumerate(roots.T @ roots > 1 - ALIKE):
+        if pool[state] < 0:
+            pool[alike & (pool < 0)] = state
+    if 2 * len(np.unique(pool)) > len(pool):
+        return meanings
+    pooled = meanings @ (pool[:, None] == np.unique(pool))
+    before, after = (_plogp(table).sum(1) - table @ np.log(table.mean(0)) for table in (meanings, pooled))
+    return pooled if (after >= (1 - POOLING_LOSS) * before).all() else meanings
 
 
 def _next_step(step: float, beta: float, previous_beta: float, fall: float) -> float:
