@@ -30,7 +30,7 @@ def outcome(
     if game.perception_noise and "reward" not in given:
         scores = assess(game, *tables.values()).scores
     else:
-        scores = {name: values.item() for name, values in score(game, *(t[None] for t in tables.values())).items()}
+        scores = {name: value.item() for name, value in score(game, *tables.values()).items()}
     return Outcome(scores | given, tables, curve)
 
 

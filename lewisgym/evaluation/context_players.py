@@ -1,15 +1,14 @@
 """Fixed players of the reference game, for scoring and as partners."""
 
-import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lewisgym import checks
-from lewisgym.arrays import Array, Stream, namespace, one_hot, place, rows
-from lewisgym.evaluation import players
+from lewisgym.arrays import Array, Stream, namespace, place, rows
+from lewisgym.evaluation.players import SAMPLES_PER_CUE, PolicyPlayer, as_player  # noqa: F401
+from lewisgym.evaluation.tables import speaker_counts, with_words
 from lewisgym.games.context_roles import ContextRole
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
 from lewisgym.games.signaling import SignalingGame
@@ -39,11 +38,7 @@ class LiteralAgent:
 
     def lexicon_for(self, game: SignalingGame, name: str = "lexicon") -> np.ndarray:
         """(meanings, words) in the game's order of meanings."""
-        table = checks.table(name, game.align(name, getattr(self.lexicon, "speaker", self.lexicon)))
-        if table.ndim == 1:
-            return players.speaker_table(game, table, name)
-        checks.refuse(name, table, table < 0, "not be negative")
-        return checks.table(name, table, (game.n_meanings, None))
+        return speaker_counts(game, self.lexicon, name)
 
 
 class ContextPlayer(ABC):
@@ -72,9 +67,10 @@ class LexiconPlayer(ContextPlayer):
     def __init__(self, role: ContextRole, agent: LiteralAgent, game: ReferenceGame) -> None:
         agent.check(game)
         self.role, self._agent = role, agent
-        lexicon = agent.lexicon_for(game, f"the {role.name}'s lexicon")
+        # A meaning without need is in no context, so it must not compete for words in the whole domain either.
+        lexicon = agent.lexicon_for(game, f"the {role.name}'s lexicon") * (game.need > 0)[:, None]
         self._unknown_words = game.n_words - lexicon.shape[1]
-        players.with_words(lexicon, game, f"the {role.name}'s lexicon")
+        with_words(lexicon, game, f"the {role.name}'s lexicon")
         self._lexicon = place(lexicon, role.device)
 
     def act(self, cue: Any, stream: Stream) -> Array:
@@ -93,7 +89,7 @@ class LexiconPlayer(ContextPlayer):
         return xp.concat(actions)
 
     def table(self) -> np.ndarray:
-        """With the whole domain as the context."""
+        """(meanings, words) the speaker's probabilities with the whole domain as the context."""
         return self._padded(or_uniform(self._agent.reason(self._lexicon, self.role.game, None)[0], -1))
 
     def literal_table(self) -> np.ndarray:
@@ -112,57 +108,33 @@ class LexiconPlayer(ContextPlayer):
         return np.pad(table, [(0, 0)] * (table.ndim - 1) + [(0, self._unknown_words)])
 
 
-class ObservingPlayer(players.FunctionPlayer, ContextPlayer):
+class ObservingPlayer(PolicyPlayer, ContextPlayer):
     """A function of observations. One that gives actions counts as certain of each."""
 
     role: ContextRole
 
-    def table(self) -> np.ndarray:
-        """The mean over seeded contexts."""
+    def _table(self) -> np.ndarray:
+        """(meanings, words) the speaker's mean probabilities over seeded contexts."""
         game, stream = self.role.game, Stream(np.random.default_rng(0))
-        samples = self._ask(self.role.observe(game.draw(stream, 2))).ndim == 1
-        repeats = players.SAMPLES_PER_CUE if samples else CONTEXTS_PER_MEANING
+        samples = self._ask(self.role.observe(game.draw(stream, 2)))[0] == "actions"
+        repeats = SAMPLES_PER_CUE if samples else CONTEXTS_PER_MEANING
         table = []
         for chunk in chunks(game.n_meanings, repeats * (self.role.width + game.n_words)):
             target = np.repeat(np.arange(game.n_meanings)[chunk], repeats)
             scenes = Scenes(target, game.contexts(stream, len(target), including=target))
-            table.append(self._probabilities(scenes).reshape(-1, repeats, game.n_words).mean(1))
+            table.append(self.probabilities(scenes).reshape(-1, repeats, game.n_words).mean(1))
         return np.concatenate(table)
 
     def speech(self, context: np.ndarray) -> np.ndarray:
         scenes = Scenes(context.reshape(-1), np.repeat(context, context.shape[1], axis=0))
-        return self._probabilities(scenes).reshape(*context.shape, -1)
+        return self.probabilities(scenes).reshape(*context.shape, -1)
 
     def beliefs(self, context: np.ndarray, heard: np.ndarray) -> np.ndarray:
         beliefs = np.zeros((*context.shape, heard.shape[1]))
         each, word = np.nonzero(heard)
         for chunk in chunks(len(word), self.role.width):
-            beliefs[each[chunk], :, word[chunk]] = self._probabilities(Heard(word[chunk], context[each[chunk]]))
+            beliefs[each[chunk], :, word[chunk]] = self.probabilities(Heard(word[chunk], context[each[chunk]]))
         return beliefs
-
-    def _probabilities(self, cue: Any) -> np.ndarray:
-        answer = self._ask(self.role.observe(cue))
-        return one_hot(answer, self.role.n_choices, float) if answer.ndim == 1 else answer
-
-
-def as_player(player: Any, kind: type[Any], game: Any, device: str | None = None) -> ContextPlayer:
-    """Give a role to a `LiteralAgent`, a lexicon, a function of observations, an agent or an SB3 model."""
-    if players.is_table(player):
-        agent = player if isinstance(player, LiteralAgent) else LiteralAgent(player)
-        return LexiconPlayer(kind(game, False, device), agent, game)
-    if players.is_model(player):
-        from lewisgym.evaluation.models import model_function
-
-        role = kind(game, plays_both_roles(player, game), device)
-        return ObservingPlayer(role, model_function(player, role))
-    if hasattr(player, "act") and not hasattr(player, "probabilities"):
-        player = functools.partial(players._act_on_each, player)
-    return ObservingPlayer(kind(game, False, device), getattr(player, "probabilities", player))
-
-
-def plays_both_roles(model: Any, game: ReferenceGame) -> bool:
-    """Whether an SB3 model was built on the shared layout."""
-    return bool(model.observation_space.shape == (game.context_size * game.features.shape[1] + game.n_words + 3,))
 
 
 def or_uniform(weights: Array, axis: int) -> Array:

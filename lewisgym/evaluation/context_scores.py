@@ -1,6 +1,5 @@
 """Scoring players of the reference game."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,11 @@ from lewisgym.evaluation.context_players import (
     ContextPlayer,
     LexiconPlayer,
     LiteralAgent,
-    as_player,
+    ObservingPlayer,
     chunks,
     or_uniform,
-    plays_both_roles,
 )
-from lewisgym.evaluation.players import is_model, is_table
+from lewisgym.evaluation.signaling import Assessment, SignalingEvaluator
 from lewisgym.games.context_roles import ContextListenerRole, ContextSpeakerRole
 from lewisgym.games.reference import ReferenceGame
 from lewisgym.metrics.information import complexity
@@ -26,32 +24,30 @@ SCORED_TARGETS = 10_240
 GUIDING_SAMPLES = 16
 
 
-def assess_in_context(
-    game: ReferenceGame, speaker: Any, listener: Any
-) -> tuple[dict[str, float], np.ndarray, np.ndarray | None]:
-    """The scores, the speaker apart from any one context, and what the listener took each word for."""
-    if listener is None and is_model(speaker) and plays_both_roles(speaker, game):
-        listener = speaker
-    if is_table(speaker) and is_table(listener):
-        game = _with_room_for(game, speaker)
-    sender = as_player(speaker, ContextSpeakerRole, game)
-    receiver = None if listener is None else as_player(listener, ContextListenerRole, game)
-    speaking = sender.table()
-    scores = {name: values.item() for name, values in score(game.domain, speaking[None]).items()}
-    scores["reward"], listening = _played(game, sender, receiver)
-    scores["lexicon_complexity"] = (
-        float(complexity(game.need, sender.literal_table()))
-        if isinstance(sender, LexiconPlayer)
-        else scores["complexity"]
-    )
-    return scores, speaking, listening
+class ReferenceEvaluator(SignalingEvaluator):
+    """A table is a lexicon here, and may be a `LiteralAgent` or its subclass."""
+
+    roles = ContextSpeakerRole, ContextListenerRole
+    policy_player = ObservingPlayer
+
+    def table_player(self, table: Any, role: Any) -> LexiconPlayer:
+        return LexiconPlayer(role, _as_agent(table), self.game)
+
+    def n_words_of(self, table: Any) -> int:
+        return _as_agent(table).lexicon_for(self.game, "speaker").shape[1]
+
+    def score(self, speaker: Any, listener: Any) -> Assessment:
+        """The scores, the speaker apart from any one context, and what the listener took each word for."""
+        speaking = speaker.table()
+        scores = {name: value.item() for name, value in score(self.game.domain, speaking).items()}
+        scores["reward"], listening = _played(self.game, speaker, listener)
+        lexicon = speaker.literal_table() if isinstance(speaker, LexiconPlayer) else speaking
+        scores["lexicon_complexity"] = float(complexity(self.game.need, lexicon))
+        return Assessment(scores, speaking, listening)
 
 
-def _with_room_for(game: ReferenceGame, speaker: Any) -> ReferenceGame:
-    """Lexicons may have any number of words."""
-    agent = speaker if isinstance(speaker, LiteralAgent) else LiteralAgent(speaker)
-    n_words = agent.lexicon_for(game, "speaker").shape[1]
-    return game if n_words <= game.n_words else dataclasses.replace(game, n_words=n_words)
+def _as_agent(table: Any) -> LiteralAgent:
+    return table if isinstance(table, LiteralAgent) else LiteralAgent(table)
 
 
 def _played(
@@ -72,7 +68,7 @@ def _played(
 
 
 def _best_response(speaker: ContextPlayer, context: np.ndarray, rewards: np.ndarray) -> np.ndarray:
-    """To fresh answers: fitted to the very words that are scored, it would decode even a random speaker."""
+    """It answers fresh speech: fitted to the very words that are scored, it would decode even a random speaker."""
     samples = 1 if isinstance(speaker, LexiconPlayer) else GUIDING_SAMPLES
     speech = sum(speaker.speech(context) for _ in range(samples))
     return one_hot((rewards.mT @ speech).argmax(1), context.shape[1], float).mT

@@ -1,87 +1,72 @@
 """Scoring a speaker and a listener, whatever they are made of."""
 
-import dataclasses
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Mapping
+from typing import Any
 
 from lewisgym import checks, registry
-from lewisgym.arrays import Stream, one_hot
-from lewisgym.evaluation import players
-from lewisgym.evaluation.context_scores import assess_in_context
-from lewisgym.evaluation.players import Player, as_player
-from lewisgym.games.reference import ReferenceGame
-from lewisgym.games.roles import ListenerRole, SpeakerRole, as_words
-from lewisgym.games.signaling import SignalingGame
-from lewisgym.metrics.scoring import score
-
-NOISY_BATCHES, NOISY_BATCH_SIZE = 32, 2048
-"""Where noise leaves no closed form, the reward is the mean over this fixed, seeded set of rounds."""
+from lewisgym.evaluation.environments import Transform, unwrap
+from lewisgym.evaluation.policies import Policy, is_table
+from lewisgym.evaluation.signaling import Assessment
 
 
-class Assessment(NamedTuple):
-    scores: dict[str, float]
-    speaker: np.ndarray
-    """(meanings, words)"""
-    listener: np.ndarray | None
-    """(meanings, words)"""
-
-
-def evaluate(game: SignalingGame | str, speaker: Any, listener: Any = None) -> dict[str, float]:
+def evaluate(game: Any, speaker: Any, listener: Any = None, *, outputs: str | None = None) -> dict[str, float]:
     """The exact scores of a speaker, and its reward with a listener or else with the best response.
 
-    Each player is one of:
+    `evaluate(env, policy)` scores a policy on the observations of the environment that it was trained in, with that
+    environment's wrappers, role and partner. For PettingZoo, give one policy for `shared_spaces`, or one per agent.
+    Given a game or its id, players get each role's own observations. A player is one of:
 
-    - a table, meanings x words. The speaker's rows and the listener's columns are normalized, and there
-      may be any number of words. For color, a bare array is in chart order, and a DataFrame is aligned by
-      its index of cells or chip numbers;
-    - a function from a batch of the role's observations to their action probabilities, or their actions;
+    - a table, meanings x words. The speaker's rows and the listener's columns are normalized, and there may be any
+      number of words. For color, a bare array is in chart order. A DataFrame is aligned by its labels;
+    - a torch module or a function, from a batch of observations to logits, probabilities or actions;
     - an agent with `probabilities(observations)`, or else `act(observation)`, which is sampled;
     - a trained SB3 model. One that plays both roles is its own listener unless another is given.
+
+    Rows that are distributions are read as probabilities, and others as logits. `outputs` says it outright: "logits",
+    "probabilities", "actions", or "values" for a Q-network, which is scored as greedy. No player is changed.
 
     In the reference game a table is a lexicon that is taken literally, and a player may be an `RSAAgent`.
     The reward is that of a fixed, seeded set of contexts.
     """
-    return assess(game, speaker, listener).scores
+    return assess(game, speaker, listener, outputs).scores
 
 
-def assess(game: SignalingGame | str, speaker: Any, listener: Any = None) -> Assessment:
+def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = None) -> Assessment:
     """`evaluate`, with the tables that the scores came from."""
-    game = registry.as_game(game, {})
-    if not isinstance(game, SignalingGame):
-        raise TypeError(f"game must be a signaling game from lewisgym.game, not {checks.shown(game)}")
-    if isinstance(game, ReferenceGame):
-        return Assessment(*assess_in_context(game, speaker, listener))
-    if listener is None and players.is_model(speaker) and players.plays_both_roles(speaker, game):
-        listener = speaker
-    if hasattr(speaker, "columns") and hasattr(listener, "columns") and set(speaker.columns) == set(listener.columns):
-        listener = listener[speaker.columns]
-    only_tables = players.is_table(speaker) and players.is_table(listener)
-    widened = game
-    if players.is_table(speaker):
-        speaker = players.speaker_table(game, speaker)
-        if only_tables and speaker.shape[1] > game.n_words:
-            widened = dataclasses.replace(game, n_words=speaker.shape[1])
-
-    sender = as_player(speaker, SpeakerRole, widened)
-    receiver = None if listener is None else as_player(listener, ListenerRole, widened)
-    speaking, listening = sender.table(), None if receiver is None else receiver.table().T
-    table = score(game, speaking[None], None if listening is None else listening[None])
-    scores = {name: values.item() for name, values in table.items()}
-    if game.perception_noise or (game.channel == "continuous" and not only_tables):
-        scores["reward"] = _played_reward(widened, sender, receiver)
-    return Assessment(scores, speaking, listening)
+    env, wrappers = unwrap(game) or (None, None)
+    game = registry.as_game(game if env is None else env.game, {})
+    if not hasattr(game, "evaluator"):
+        raise TypeError(
+            f"game must be a signaling game or its environment, not {checks.shown(game)}; "
+            "record_scores(env) scores play in any other game"
+        )
+    evaluator = registry.entry_point(game.evaluator)(game)
+    if env is not None:
+        return evaluator.assess(*_pair_in(env, wrappers, evaluator, [speaker, listener], outputs))
+    speaker, listener = (p if is_table(p) else Policy(p, outputs) for p in (speaker, listener))
+    return evaluator.assess(speaker, speaker if listener is None and evaluator.plays_both_roles(speaker) else listener)
 
 
-def _played_reward(game: SignalingGame, speaker: Player, listener: Player | None) -> float:
-    stream = Stream(np.random.default_rng(0))
-    earned = np.zeros((game.n_words, game.n_meanings))
-    total = 0.0
-    for _ in range(NOISY_BATCHES):
-        rounds = game.draw(stream, NOISY_BATCH_SIZE)
-        heard = game.transmit(rounds, speaker.act(rounds, stream))
-        if listener is None:
-            earned += one_hot(as_words(heard), game.n_words, float).T @ game.payoffs(rounds)
-        else:
-            total += game.pay(rounds, listener.act(heard, stream)).sum()
-    return float(total + earned.max(1).sum()) / (NOISY_BATCHES * NOISY_BATCH_SIZE)
+def _pair_in(env: Any, wrappers: Transform | None, evaluator: Any, given: list[Any], outputs: str | None) -> list[Any]:
+    """The speaker and the listener: the policies that are given, and the environment's partner."""
+    role, agents = getattr(env, "role", "both"), getattr(env, "possible_agents", ())
+    if role != "both" and given[1] is not None:
+        raise ValueError(f"env has the role {role!r} and a partner, so it takes one policy; for a pair, pass env.game")
+    if agents and isinstance(given[0], Mapping) and set(given[0]) == set(agents):
+        given = [given[0][agent] for agent in agents]
+    if len(agents) == 2:
+        spaces = [env.observation_space(agent) for agent in agents]
+    else:
+        space = getattr(env, "single_observation_space", env.observation_space)
+        spaces = [space(agents[0]) if agents else space] * 2
+    first, second = (
+        player if is_table(player) else Policy(player, outputs, space.shape, wrappers, getattr(env, "device", None))
+        for player, space in zip(given, spaces, strict=True)
+    )
+    if role != "both":
+        return [first, env.partner] if role == "speaker" else [env.partner, first]
+    if second is None and not is_table(first):
+        if not evaluator.plays_both_roles(first):
+            raise ValueError(f"each agent has its own spaces, so give a policy for each of {', '.join(agents)}")
+        second = first
+    return [first, second]

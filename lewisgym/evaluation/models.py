@@ -1,37 +1,61 @@
 """A trained Stable-Baselines3 model as a function of observations."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 
-from lewisgym.arrays import Array, to_numpy
+from lewisgym.arrays import to_numpy
+from lewisgym.evaluation.isolation import evaluation_mode
 from lewisgym.games.roles import Role
 
 
-def model_function(model: Any, role: Role) -> Callable[[Array], np.ndarray]:
-    """A model as a function of observations: its probabilities, or on the continuous channel its vectors."""
-    if model.observation_space.shape != role.observation_space.shape or model.action_space != role.action_space:
+def is_model(player: Any) -> bool:
+    """Whether it has the interface of an SB3 algorithm or policy."""
+    return all(hasattr(player, name) for name in ("predict", "observation_space", "action_space"))
+
+
+def check_model(model: Any, role: Role, wrapped: bool) -> None:
+    """Refuse a model that does not suit the role. One that is `wrapped` gets its observations through wrappers."""
+    if model.action_space != role.action_space or not (wrapped or model.observation_space.shape == (role.width,)):
         raise ValueError(
             f"the model observes shape {model.observation_space.shape} and acts in {model.action_space}, but "
             f"this game's {role.name} observes shape {role.observation_space.shape} and acts in "
             f"{role.action_space}; build the game with the arguments that the model was trained with"
         )
-    if hasattr(model.policy, "lstm_actor"):
+    if hasattr(getattr(model, "policy", model), "lstm_actor"):
         raise ValueError("the model has memory, so its scores cannot be read off; use record_scores instead")
-    return functools.partial(_ask_model, model, role.sends_vectors)
+    if not wrapped and _normalizer(model) is None and _was_normalized(model):
+        raise ValueError(
+            "the model was trained on normalized observations, and its normalizer is missing; pass the wrapped "
+            "environment, as in evaluate(VecNormalize.load(path, env), model), or load the model with it"
+        )
 
 
-def _ask_model(model: Any, sends_vectors: bool, observations: Array) -> np.ndarray:
-    observations = to_numpy(observations)
-    if (normalizer := model.get_vec_normalize_env()) is not None:
+def ask_model(model: Any, observations: np.ndarray, vectors: bool, wrapped: bool) -> np.ndarray:
+    """(count, actions) the model's probabilities or, on the continuous channel, its vectors."""
+    import torch
+
+    if not wrapped and (normalizer := _normalizer(model)) is not None:
         observations = normalizer.normalize_obs(observations)
-    if sends_vectors:
-        return model.predict(observations)[0]
-    if not hasattr(model.policy, "get_distribution"):  # A value-based model is scored as greedy.
-        return np.eye(model.action_space.n)[model.predict(observations, deterministic=True)[0]]
-    with torch.no_grad():
-        distribution = model.policy.get_distribution(model.policy.obs_to_tensor(observations)[0])
-    return to_numpy(distribution.distribution.probs)
+    policy = getattr(model, "policy", model)
+    with evaluation_mode(policy), torch.no_grad():
+        if vectors:
+            return model.predict(observations)[0]
+        if not hasattr(policy, "get_distribution"):  # A value-based model is scored as greedy.
+            return np.eye(model.action_space.n)[model.predict(observations, deterministic=True)[0]]
+        return to_numpy(policy.get_distribution(policy.obs_to_tensor(observations)[0]).distribution.probs)
+
+
+def _normalizer(model: Any) -> Any:
+    return model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
+
+
+def _was_normalized(model: Any) -> bool:
+    """Whether what SB3 saves with a model shows that it did not see the game's own observations."""
+    if not model.observation_space.is_bounded():
+        return True
+    if (last := getattr(model, "_last_obs", None)) is not None:
+        # An observation ends in flags, of which one is set.
+        return not (np.isin(last[..., -1], (-1, 0, 1)) & (abs(last[..., -3:]) == 1).any(-1)).all()
+    # Loading with an environment drops the last observation. On-policy models keep a raw one only for a normalizer.
+    return getattr(model, "_last_original_obs", None) is not None and not hasattr(model, "replay_buffer")

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.arrays import Array, namespace, place, rows
+from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
 from lewisgym.games.roles import Role, SpeakerRole
+
+EXAMPLES = 64
 
 
 class ContextRole(Role):
@@ -31,12 +33,13 @@ class ContextRole(Role):
         self.context = slice(0, game.context_size * game.features.shape[1])
         self.cue = self.context if speaks else slice(0, self.context.stop + game.n_words)
         self.width = self.context.stop + game.n_words + 3 if shared else self.cue.stop + 1
-        flags = np.zeros((2, self.width), np.float32)
-        if shared:
-            flags[:, -3 if speaks else -2] = flags[1, -1] = 1
-        else:
-            flags[:, -1] = 1, -1
-        self._blank, self.idle = place(flags, device)
+        self._set_flags()
+
+    def examples(self) -> Array:
+        stream = Stream(np.random.default_rng(0), self.device)
+        scenes = self.game.draw(stream, EXAMPLES)
+        words = namespace(scenes.target).arange(EXAMPLES, device=self.device) % self.game.n_words
+        return self.observe(scenes if self.name == "speaker" else Heard(words, scenes.context))
 
     def showing(self, context: Array) -> Array:
         """(rounds, width) new observations of these meanings, in this order, and of no word."""

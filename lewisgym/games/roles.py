@@ -37,24 +37,35 @@ class Role(ABC):
         self.sends_vectors = speaks and game.channel == "continuous" and not shared
 
         center, scale = standardization(game)
-        scaled = (game.features - center) / scale
-        bound = max(1.0, (abs(scaled) + NOISE_REACH * game.perception_noise / scale).max())
+        reach = np.maximum(game.features.max(0) - center, center - game.features.min(0))
+        bound = max(1.0, (reach / scale + NOISE_REACH * game.perception_noise / scale).max())
+        self._features, self._standardization = game.features, (center, scale)
         self._center, self._scale = place(center, device), place(scale, device)
         self.bound = float(np.ceil(bound)) if speaks or shared else 1.0
 
-        cues = scaled if speaks else np.eye(game.n_words)
-        start = scaled.shape[1] if shared and not speaks else 0
-        self.cue = slice(start, start + cues.shape[1])
-        self.width = scaled.shape[1] + game.n_words + 3 if shared else cues.shape[1] + 1
-        table = np.zeros((len(cues) + 1, self.width), dtype=np.float32)
-        table[:-1, self.cue] = cues
-        if shared:
-            table[:, -3 if speaks else -2] = table[-1, -1] = 1
+        start = len(scale) if shared and not speaks else 0
+        self.cue = slice(start, start + (len(scale) if speaks else game.n_words))
+        self.width = len(scale) + game.n_words + 3 if shared else self.cue.stop + 1
+        self._set_flags()
+        self.units = np.ones(self.width)
+        """(width,) what a difference of 1 in an observation is in the game's own units."""
+        self.units[self.cue] = scale if speaks else 1
+
+    def _set_flags(self) -> None:
+        """Make the observation with no cue in it, and the one while idle."""
+        flags = np.zeros((2, self.width), np.float32)
+        if self.shared:
+            flags[:, -3 if self.name == "speaker" else -2] = flags[1, -1] = 1
         else:
-            table[:-1, -1], table[-1, -1] = 1, -1
-        self.table = place(table[:-1], device)
+            flags[:, -1] = 1, -1
+        self._blank, self.idle = place(flags, self.device)
+
+    @functools.cached_property
+    def table(self) -> Array:
         """(cues, width) the observation for each meaning, or for each word, without noise."""
-        self.idle = place(table[-1], device)
+        center, scale = self._standardization
+        cues = (self._features - center) / scale if self.name == "speaker" else np.eye(self.game.n_words)
+        return self._holding(place(cues, self.device))
 
     @functools.cached_property
     def observation_space(self) -> spaces.Box:
@@ -74,6 +85,10 @@ class Role(ABC):
     def row(self, cue: Any) -> Array:
         """(rounds,) the row that a player who is a table looks up."""
 
+    def examples(self) -> Array:
+        """(count, width) a new batch of observations that the role may get."""
+        return 1 * self.table
+
     def decode(self, action: Any) -> Any:
         """Check one action. Surplus actions of the shared space wrap around."""
         if self.sends_vectors:
@@ -87,7 +102,7 @@ class Role(ABC):
         return batch % self.n_choices if self.n_actions > self.n_choices else batch
 
     def _holding(self, cues: Array) -> Array:
-        observations = namespace(cues).tile(self.table[0], (len(cues), 1))
+        observations = namespace(cues).tile(self._blank, (len(cues), 1))
         observations[:, self.cue] = cues
         return observations
 

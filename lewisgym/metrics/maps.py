@@ -14,26 +14,44 @@ FLAT = 0.01
 def mode_map(speaker: Array) -> Array:
     """(..., meanings) each meaning's likeliest word.
 
-    A tie goes to the word that is used most over all meanings, then to the one with the highest probabilities, and
-    last to the one that is likelier at the first meaning where they differ. So no word's name or place matters.
+    A tie goes to the word whose meanings are named most like the tied one. What is left goes to the word that is
+    used most, then to the one with the highest probabilities, and last to the one that is likelier at the first
+    meaning where they differ. So no word's name or place matters.
     """
     xp, speaker = together(speaker=speaker)
     tables = to_numpy(speaker).reshape(-1, *speaker.shape[-2:])
     words = tables.argmax(-1)
     likeliest = tables >= np.take_along_axis(tables, words[..., None], -1) * (1 - 1e-9)
-    for tied in np.flatnonzero(np.count_nonzero(likeliest, axis=(1, 2)) > tables.shape[1]):
-        words[tied] = np.where(likeliest[tied], _precedence(tables[tied]), -1).argmax(-1)
+    tied = (np.count_nonzero(likeliest, axis=-1) > 1) & tables.any(-1)
+    for index in np.flatnonzero(tied.any(-1)):
+        words[index, tied[index]] = _settle(tables[index].astype(float, copy=False), likeliest[index], tied[index])
     return xp.asarray(words.reshape(speaker.shape[:-1]), device=speaker.device)
+
+
+def _settle(speaker: np.ndarray, likeliest: np.ndarray, tied: np.ndarray) -> np.ndarray:
+    """The word of each `tied` meaning, among the (meanings, words) `likeliest`."""
+    # A large table that ties is mostly copies of a few rows.
+    first: dict[int, int] = {}
+    copied = [first.setdefault(hash(speaker[meaning].tobytes()), meaning) for meaning in np.flatnonzero(tied)]
+    distinct, place = np.unique(copied, return_inverse=True)
+    # The chance that the tied meaning and one of the word's own are given the same word.
+    alike = ratio(np.linalg.multi_dot([speaker[distinct], speaker.T, speaker]), speaker.sum(0)) * likeliest[distinct]
+    best = alike >= alike.max(1, keepdims=True) * (1 - 1e-6)
+    if best.sum() == len(best):
+        return best.argmax(1)[place]
+    return np.where(best, _precedence(speaker), -1).argmax(1)[place]
 
 
 def _precedence(speaker: np.ndarray) -> np.ndarray:
     """(words,) each word's rank in ties, where the highest wins."""
-    columns = speaker.T.astype(float)
-    criteria = np.column_stack([columns.sum(1), np.sort(columns)[:, ::-1], columns])
-    # Rounding errors must not decide, so equal shares are rounded alike: no simple fraction is near a step.
-    steps = np.floor(criteria * 2**16 + 1 / np.pi).astype(">u4", order="C")
-    # As big-endian bytes, rows compare criterion by criterion.
-    return np.argsort(sorted(range(len(steps)), key=lambda word: (steps[word].tobytes(), -word)))
+
+    def criteria(word: int) -> tuple[bytes, int]:
+        column = speaker[:, word].copy()
+        values = np.concatenate([[column.sum()], np.sort(column)[::-1], column])
+        # Rounding errors must not decide, so no simple fraction is near a step. Big-endian bytes compare in order.
+        return np.floor(values * 2**16 + 1 / np.pi).astype(">u4").tobytes(), -word
+
+    return np.argsort(sorted(range(speaker.shape[1]), key=criteria))
 
 
 @measure(speaker=2)

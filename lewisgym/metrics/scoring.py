@@ -47,7 +47,7 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
     if not game.need.all():
         speakers = speakers * (game.need > 0)[:, None]
     scores = {
-        "reward": paid(game, (game.need[:, None] * speakers).mT @ game.reward_table, listeners),
+        "reward": paid(game, earnings_of(game, speakers), listeners),
         "terms": maps.terms(speakers),
         "complexity": information.complexity(game.need, speakers),
         "surprisal": information.surprisal(game.need, speakers),
@@ -58,6 +58,14 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
     for group in game.measures:
         scores |= registry.entry_point(group)(game, speakers)
     return scores
+
+
+def earnings_of(game: SignalingGame, speakers: np.ndarray) -> np.ndarray:
+    """(..., words, guesses) what each word of the speakers earns a round without noise, by the guess at it."""
+    rewards = game.reward_table
+    if np.count_nonzero(rewards) == np.count_nonzero(rewards.diagonal()):  # Only the exact guess is paid.
+        return speakers.mT * (game.need * rewards.diagonal())
+    return (game.need[:, None] * speakers).mT @ rewards
 
 
 def paid(game: SignalingGame, earnings: np.ndarray, listeners: np.ndarray | None) -> np.ndarray:

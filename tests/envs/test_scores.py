@@ -37,7 +37,7 @@ def test_every_form_of_a_player():
         assert lewisgym.evaluate("Lewis-v0", speaker, lambda heard: heard[:, :3].argmax(1))["reward"] == 0
 
 
-def test_tables_of_any_width_and_either_orientation(color):
+def test_tables_of_any_width_and_one_orientation(color):
     speaker = np.eye(30)[np.arange(330) // 11]
     listener = metrics.bayesian_listener(color.need, speaker)
     expected = lewisgym.evaluate(color, speaker, listener)
@@ -45,8 +45,10 @@ def test_tables_of_any_width_and_either_orientation(color):
     frames = [
         pd.DataFrame(table, munsell_chart().cells).sample(frac=1, random_state=1) for table in (speaker, listener)
     ]
-    for pair in ((speaker, listener.T), frames, (frames[0], frames[1].T)):
-        assert lewisgym.evaluate(color, *pair) == pytest.approx(expected)
+    assert lewisgym.evaluate(color, *frames) == pytest.approx(expected)
+    for pair in ((speaker, listener.T), (frames[0], frames[1].T)):
+        with pytest.raises(ValueError, match="meanings x words"):
+            lewisgym.evaluate(color, *pair)
 
 
 @pytest.mark.parametrize(

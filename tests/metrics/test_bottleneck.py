@@ -28,11 +28,16 @@ def test_curve_is_no_lower_than_the_reference(request, reference, game, file, in
 
 
 def test_languages_score_as_in_the_reference(reference, survey, color, published_color):
-    tolerance = {"terms": 0, "complexity": 1e-3, "accuracy": 1e-3, "epsilon": 1e-3, "gnid": 0.015}
+    tolerance = {"terms": 0, "complexity": 1e-3, "accuracy": 1e-3, "epsilon": 1e-4, "gnid": 0.007}
     tolerance |= {"convexity": 1e-4, "kl_loss": 1e-3, "well_formedness": 1}
     for row in pd.read_csv(reference / "wcs_languages.csv").to_dict("records"):
         speaker = survey[row["language"]].speaker
         scores, uniform = lewisgym.evaluate(published_color, speaker), lewisgym.evaluate(color, speaker)
+        # The reference gives a tie to the first term in the alphabet, so its maps are scored as they are.
+        alphabetical = speaker.argmax(1)
+        assert (speaker[range(330), metrics.mode_map(speaker)] == speaker.max(1)).all()
+        on_their_map = lewisgym.evaluate(published_color, alphabetical)
+        scores |= {name: on_their_map[name] for name in ("convexity", "kl_loss", "well_formedness")}
         for name, within in tolerance.items():
             assert scores[name] == pytest.approx(row[name], abs=within), (row["language"], name)
         for name in ("complexity", "accuracy", "epsilon"):

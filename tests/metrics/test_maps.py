@@ -58,7 +58,10 @@ def test_consensus_recovers_a_map_from_noisy_relabeled_copies():
 
 
 def test_the_2020_measures_by_terms(reference, survey, color):
-    human = pd.DataFrame(merged_scores(color, survey_maps()))
+    # The reference gives a tie to the first term in the alphabet.
+    maps = np.stack([each.speaker.argmax(1) for each in survey.values() if not each.unnamed])
+    assert (maps == survey_maps()).mean() > 0.98
+    human = pd.DataFrame(merged_scores(color, maps))
     for row in pd.read_csv(reference / "color_by_terms.csv").itertuples():
         own = human[human.terms == row.terms]
         frontier = metrics.frontier_map(color.payoff, row.terms)
