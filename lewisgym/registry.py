@@ -173,14 +173,14 @@ ORDERING = Family(
     episode="envs.ordering:OrderingEpisode",
     trainer="baselines.ordering.stepwise:StepwiseRanker",
     agents={
-        "guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Greedy uncertainty reduction"),
-        "bayes-guro": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "GURO with a Laplace posterior"),
-        "guro-hybrid": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "GURO with a score per item too"),
-        "bald": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Bayesian active learning by disagreement"),
-        "colstim": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "A contextual dueling bandit"),
-        "trueskill": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Ratings without features"),
-        "uniform": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Uniform sampling"),
-        "random": AgentEntry("baselines.ordering.trainer:OrderingBaseline", "Uniformly random play"),
+        "guro": AgentEntry("baselines:GURO", "Greedy uncertainty reduction"),
+        "bayes-guro": AgentEntry("baselines:BayesGURO", "GURO with a Laplace posterior"),
+        "guro-hybrid": AgentEntry("baselines:HybridGURO", "GURO with a score per item too"),
+        "bald": AgentEntry("baselines:BALD", "Bayesian active learning by disagreement"),
+        "colstim": AgentEntry("baselines:CoLSTIM", "A contextual dueling bandit"),
+        "trueskill": AgentEntry("baselines:TrueSkill", "Ratings without features"),
+        "uniform": AgentEntry("baselines:UniformPairs", "Uniform sampling"),
+        "random": AgentEntry("baselines:RandomPairs", "Uniformly random play"),
     },
 )
 

@@ -1,6 +1,7 @@
 """Tables of which item won against which."""
 
 import logging
+import os
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -46,6 +47,10 @@ def read_comparisons(source: Any, features: Any = None, columns: Mapping[str, An
         if pairs.ndim != 2 or pairs.shape[1] != 2:
             raise ValueError(f"comparisons must be pairs of a winner and a loser, not {checks.shown(source)}")
         source = dict(zip(("winner", "loser"), pairs.T.tolist(), strict=True))
+    elif not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "iloc"):
+        raise TypeError(
+            f"comparisons must be a file's path, a DataFrame or a list of pairs, not {checks.shown(source)}"
+        )
     table = read_table(source, ("winner",), OPTIONAL_COLUMNS, columns)
     sides = ("winner", "loser") if "loser" in table and not columns.get("left") else ("left", "right")
     for side in sides:

@@ -46,8 +46,11 @@ def read_table(
     if isinstance(source, str | os.PathLike):
         needed = [folded(headings[ours]) for ours in required]
         table = _from_file(Path(source).expanduser(), needed, {*map(folded, headings.values())}, layout)
-    else:
+    elif isinstance(source, Mapping) or hasattr(source, "iloc"):
         table = _from_frame(source)
+    else:
+        of = f" of {' and '.join(required)}" if required else ""
+        raise TypeError(f"a table{of} must be a file's path or a DataFrame, not {checks.shown(source)}")
     for ours, theirs in headings.items():
         if theirs is None:
             table.declined.add(ours)
@@ -60,8 +63,6 @@ def read_table(
 def _from_frame(source: Any) -> Table:
     import pandas as pd
 
-    if not isinstance(source, pd.DataFrame | Mapping):
-        raise TypeError(f"a table must be a file's path or a DataFrame, not {checks.shown(source)}")
     frame = pd.DataFrame(source)
     labeled = not frame.index.identical(pd.RangeIndex(len(frame)))
     levels = enumerate(frame.index.names if labeled else ())

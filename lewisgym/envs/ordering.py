@@ -26,8 +26,8 @@ class OrderingEpisode(StudyEpisode):
         Three blocks with an entry per item: (wins - losses) / (1 + comparisons); 1/√(1 + comparisons); and
         whether the item can still be asked about.
     Rewards:
-        1 if the first item wins, -1 if the second does, and 0 for a wasted round. It is feedback, and not the aim.
-        `info` has the `winner` and the `loser`, or -1 for both.
+        1 if the first item wins, -1 if the second does, and 0 for a tie or a wasted round. It is feedback, and not
+        the aim. `info` has the `winner` and the `loser`, or -1 for both, and `tie`, which is 1 for a tie and else 0.
     End:
         Truncates at the horizon, which is at most the number of judgments that can be replayed.
     """
@@ -35,58 +35,59 @@ class OrderingEpisode(StudyEpisode):
     game: OrderingGame
     default_window = 100
 
-    no_feedback = MappingProxyType({"winner": -1, "loser": -1})
+    no_feedback = MappingProxyType({"winner": -1, "loser": -1, "tie": 0})
     offers = ("features", "unseen_features", "action_masks", "pair_mask", "recommend")
 
     def __init__(self, game: OrderingGame) -> None:
         n, self.instance = game.n_items, game.instance
         sight = spaces.Box(np.repeat(np.array([-1, 0, 0], dtype=np.float32), n), 1)
         super().__init__(game, sight, spaces.MultiDiscrete([n, n]))
-        self.features = self.instance.features.copy()
+        self.features, self._n_items = self.instance.features.copy(), n
 
     def reset(self) -> None:
         self.study, self._judge = Study(self.instance), Judge(self.instance, self.rng)
         self.turn, self.steps = LEARNER, 0
         self._wins, self._counts = [0] * self.game.n_items, [0] * self.game.n_items
-        self._observation = np.zeros((3, self.game.n_items), dtype=np.float32)
-        self._observation[1], self._observation[2] = 1, self._judge.pairs.items()
+        n = self._n_items
+        self._observation = np.concatenate([np.zeros(n), np.ones(n), self._judge.pairs.items()], dtype=np.float32)
 
     def observe(self) -> np.ndarray:
-        return self._observation.flatten()
+        return self._observation.copy()
 
     def step(self, action: Any) -> Payments:
         try:
             first, second = action
         except (TypeError, ValueError):
             raise TypeError(f"the learner's action must be two items, not {checks.shown(action)}") from None
-        first, second = choice(first, self.game.n_items, "learner"), choice(second, self.game.n_items, "learner")
-        winner, loser, reward = -1, -1, 0.0
-        if judgment := self._judge.compare(first, second):
-            winner, loser = judgment
-            reward = 1.0 if winner == first else -1.0
-            self._note(winner, loser)
-        else:
+        first, second = choice(first, self._n_items, "learner"), choice(second, self._n_items, "learner")
+        outcome = self._judge.outcome(first, second)
+        if outcome is None:
             self.study.wasted += 1
+            info = {**self.no_feedback}
+        else:
+            winner, loser = (second, first) if outcome < 0 else (first, second)
+            self._note(winner, loser, not outcome)
+            info = {"winner": winner, "loser": loser, "tie": 0} if outcome else {**self.no_feedback, "tie": 1}
         self._count_step()
-        return ((LEARNER, reward, {"winner": winner, "loser": loser}),)
+        return ((LEARNER, self.game.pay(first, second, outcome), info),)
 
-    def _note(self, winner: int, loser: int) -> None:
-        self.study.judgments.append((winner, loser))
-        for item, sign in ((winner, 1), (loser, -1)):
-            self._wins[item] += sign
-            self._counts[item] += 1
-            self._observation[0, item] = self._wins[item] / (1 + self._counts[item])
-            self._observation[1, item] = (1 + self._counts[item]) ** -0.5
+    def _note(self, winner: int, loser: int, tie: bool) -> None:
+        self.study.judgments.append((winner, loser, tie))
+        wins, counts, observation, n = self._wins, self._counts, self._observation, self._n_items
+        for item, gain in ((winner, 1 - tie), (loser, tie - 1)):
+            wins[item] += gain
+            counts[item] = count = counts[item] + 1
+            observation[item], observation[n + item] = wins[item] / (1 + count), (1 + count) ** -0.5
         if not self._judge.pairs.left(winner, loser):
-            self._observation[2] = self._judge.pairs.items()
+            observation[2 * n :] = self._judge.pairs.items()
 
     def action_masks(self) -> np.ndarray:
-        """(2 × items,) for each half of the action, the items that can be asked about: sb3-contrib's layout."""
+        """Return the items that can be asked about, once for each half of the action: sb3-contrib's (2 × items,)."""
         self._require_reset()
         return np.tile(self._judge.pairs.items(), 2)
 
     def pair_mask(self, first: int | None = None) -> np.ndarray:
-        """(items,) which can be asked with `first`; or, without it, (items, items)."""
+        """Return which items can be asked with `first`, (items,); or, without it, which pairs can, (items, items)."""
         self._require_reset()
         n, pairs = self.game.n_items, self._judge.pairs
         if first is not None:
@@ -108,7 +109,7 @@ class OrderingEpisode(StudyEpisode):
 
     @property
     def unseen_features(self) -> np.ndarray | None:
-        """(items, features) of the synthetic items that are never asked about."""
+        """The (items, features) of the synthetic items that are never asked about."""
         return None if self.instance.unseen is None else self.instance.unseen[0].copy()
 
     def score_names(self) -> list[str]:
@@ -120,9 +121,8 @@ class OrderingEpisode(StudyEpisode):
         return self.study.scores
 
     def _sketch(self) -> tuple[str, np.ndarray]:
-        latest = [
-            f"{self.game.names[winner]} > {self.game.names[loser]}" for winner, loser in self.study.judgments[-1:]
-        ]
+        names = self.game.names
+        latest = [f"{names[i]} {'=' if tie else '>'} {names[j]}" for i, j, tie in self.study.judgments[-1:]]
         return ": ".join([f"round {self.steps} of {self.game.horizon}", *latest]), np.array(self._counts)
 
 
@@ -131,7 +131,8 @@ class Study:
 
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
-        self.judgments: list[tuple[int, int]] = []
+        self.judgments: list[tuple[int, int, bool]] = []
+        """Each has the winner, the loser, and whether they tied instead."""
         self.wasted = 0
         self.recommended: tuple[np.ndarray, np.ndarray | None] | None = None
         self._regression: Any = None
@@ -154,7 +155,9 @@ class Study:
             return fitted_errors(self.instance, self.regression())
         return errors(self.instance, *self.recommended)
 
-    def scores(self) -> dict[str, Any]:
+    def scores(self, regression: Any = None) -> dict[str, Any]:
+        """Return the errors, and the uncertainty of `regression`, which by default is the fit to the judgments."""
         from lewisgym.metrics.ordering import remaining_uncertainty
 
-        return self.errors() | {"uncertainty": remaining_uncertainty(self.regression()), "wasted": self.wasted}
+        uncertainty = remaining_uncertainty(regression or self.regression())
+        return self.errors() | {"uncertainty": uncertainty, "wasted": self.wasted}

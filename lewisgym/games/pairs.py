@@ -1,5 +1,7 @@
 """Which pairs of items can still be asked about."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 
@@ -9,32 +11,43 @@ class AllPairs:
     def __init__(self, n_items: int) -> None:
         self.n_items = n_items
         self.size = n_items * (n_items - 1) // 2
-        """Of the pairs that can be asked."""
+        """The number of pairs that can be asked."""
 
     def left(self, first: int, second: int) -> int:
-        """The judgments that a pair has left; 1 stands for any number."""
+        """Return how many judgments a pair has left; 1 stands for any number."""
         return int(first != second)
 
     def take(self, first: int, second: int) -> None:
         """Note that a pair was asked."""
 
     def items(self) -> np.ndarray:
-        """(items,) whether each is in a pair that can be asked."""
+        """Return, as (items,), whether each is in a pair that can be asked."""
         return np.ones(self.n_items, dtype=bool)
 
     def partners(self, first: int) -> np.ndarray:
-        """(items,) whether each can be asked with `first`."""
+        """Return, as (items,), whether each can be asked with `first`."""
         return np.arange(self.n_items) != first
 
     def listed(self) -> np.ndarray:
-        """(size, 2)"""
+        """Return every pair that can be asked, (size, 2)."""
         return np.column_stack(np.triu_indices(self.n_items, 1))
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """(count, 2) uniformly, with replacement."""
+        """Draw (count, 2) pairs uniformly, with replacement."""
         pairs = (rng.random((count, 2)) * (self.n_items, self.n_items - 1)).astype(np.int64)
         pairs[:, 1] += pairs[:, 1] >= pairs[:, 0]
         return pairs
+
+    def draw_one(self, rng: np.random.Generator) -> tuple[int, int]:
+        """Draw as `draw` does, without the cost of arrays."""
+        first, second = int(rng.random() * self.n_items), int(rng.random() * (self.n_items - 1))
+        return first, second + (second >= first)
+
+    def blocks(self, size: int) -> Iterator[np.ndarray]:
+        """Yield `listed` in parts of about `size` pairs, so that it is never all in memory."""
+        rows = max(size // self.n_items, 1)
+        for start in range(0, self.n_items - 1, rows):
+            yield np.column_stack(np.triu_indices(rows, start + 1, self.n_items)) + np.array([start, 0])
 
 
 class JudgedPairs(AllPairs):
@@ -85,3 +98,10 @@ class JudgedPairs(AllPairs):
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return self.pairs.take(self._open[(rng.random(count) * self.size).astype(np.int64)], axis=0)
+
+    def draw_one(self, rng: np.random.Generator) -> tuple[int, int]:
+        first, second = self.pairs[self._open[int(rng.random() * self.size)]].tolist()
+        return first, second
+
+    def blocks(self, size: int) -> Iterator[np.ndarray]:
+        return iter(np.split(self.listed(), range(size, self.size, size)))

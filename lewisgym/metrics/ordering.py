@@ -10,7 +10,7 @@ from lewisgym.games.ordering import Instance
 from lewisgym.games.pairs import AllPairs
 from lewisgym.jit import kernel
 from lewisgym.solvers.logistic import Regression
-from lewisgym.solvers.uncertainty import most_uncertain
+from lewisgym.solvers.uncertainty import Posterior, most_uncertain
 
 
 def ordering_error(scores: Any, truth: Any) -> float:
@@ -20,10 +20,10 @@ def ordering_error(scores: Any, truth: Any) -> float:
 
 
 def errors(instance: Instance, scores: np.ndarray, unseen_scores: np.ndarray | None) -> dict[str, float]:
-    """An estimate's errors in and out of sample."""
+    """Return an estimate's errors in and out of sample."""
     if instance.scores is None:
         winners, losers = scores[instance.holdout].T
-        return {"holdout_error": float(1 - np.sign(winners - losers).mean()) / 2}
+        return {"holdout_error": float(1 - np.sign(winners - losers).mean()) / 2 if len(winners) else math.nan}
     found = {"ordering_error": _discordance(scores, instance.scores)}
     if instance.unseen is not None:
         found["unseen_error"] = math.nan if unseen_scores is None else _discordance(unseen_scores, instance.unseen[1])
@@ -31,14 +31,16 @@ def errors(instance: Instance, scores: np.ndarray, unseen_scores: np.ndarray | N
 
 
 def fitted_errors(instance: Instance, model: Any) -> dict[str, float]:
-    """Those of anything with the methods `scores` and `predict` of a `Regression`."""
+    """Return the errors of anything with the methods `scores` and `predict` of a `Regression`."""
     unseen = None if instance.unseen is None else model.predict(instance.unseen[0])
     return errors(instance, model.scores(), unseen)
 
 
 def remaining_uncertainty(regression: Regression) -> float:
-    """The largest σ'(θᵀz)·√(zᵀH⁻¹z) over all pairs."""
-    return most_uncertain(regression.features, regression.estimate(), AllPairs(len(regression.features)), 1)[1]
+    """Return the largest σ'(θᵀz)·√(zᵀH⁻¹z) over all pairs."""
+    return most_uncertain(Posterior(regression.features, regression.estimate()), AllPairs(len(regression.features)), 1)[
+        1
+    ]
 
 
 def _discordance(scores: np.ndarray, truth: np.ndarray) -> float:

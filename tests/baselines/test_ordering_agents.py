@@ -6,8 +6,8 @@ import pytest
 from scipy.special import entr, expit
 
 import lewisgym
-from lewisgym.baselines import Ranker
-from lewisgym.baselines.trainer import Unsuited
+from lewisgym.baselines import GURO, BayesGURO, HybridGURO, Ranker, TrueSkill
+from lewisgym.baselines.ordering import uniform
 
 ID = "Ordering-v0"
 AGENTS = ["guro", "bayes-guro", "guro-hybrid", "bald", "colstim", "trueskill", "uniform"]
@@ -148,7 +148,7 @@ class Sampler:
         return self.task.action_space.sample()
 
     def learn(self, observation, action, reward, info):
-        assert set(info) == {"winner", "loser"}
+        assert set(info) == {"winner", "loser", "tie"}
         self.wins[info["winner"]] += abs(reward)
 
 
@@ -181,10 +181,68 @@ def test_a_task_has_the_seeds_instance_and_tells_nothing_of_who_won():
     np.testing.assert_array_equal(tasks[0].pairs, tasks[1].pairs)
 
 
-def test_an_agent_that_chooses_one_arm_is_unsuited():
-    class OneArmed(Sampler):
-        def act(self, observation):
-            return self.task.action_space.n - 1
+@pytest.mark.parametrize("baseline", [GURO, HybridGURO, BayesGURO])
+@pytest.mark.parametrize("replay", [False, True])
+def test_an_accelerator_plays_as_its_definition(baseline, replay):
+    class Plain(baseline):
+        pass
 
-    with pytest.raises(Unsuited, match="takes a pair"):
-        table(OneArmed)
+    game = {"features": np.random.default_rng(0).normal(size=(12, 3)), "horizon": 120}
+    game |= {"comparisons": JUDGED * 3} if replay else {}
+    fast, plain = (lewisgym.run(ID, agent, 2, game, workers=1).systems["scores"] for agent in (baseline, Plain))
+    np.testing.assert_allclose(fast, plain, atol=1e-9)
+
+
+def test_the_accelerator_follows_comparisons_that_it_did_not_ask_for():
+    class Plain(GURO):
+        pass
+
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(9, 3))
+    fast, plain = (Ranker(features, agent, seed=0, refit=7) for agent in (GURO, Plain))
+    for _ in range(80):
+        pair = fast.ask()
+        assert pair == plain.ask()
+        for told in [pair] if rng.random() < 0.7 else [rng.permutation(9)[:2] for _ in range(2)]:
+            fast.tell(*told)
+            plain.tell(*told)
+
+
+def test_a_subclass_changes_what_is_asked(monkeypatch):
+    class Lazy(GURO):
+        def value(self, pairs):
+            return -super().value(pairs)
+
+    monkeypatch.setattr(uniform, "PAIRS_AT_ONCE", 50)
+    errors = table([Lazy, "guro"], 3, n_items=20, horizon=300).groupby("agent")["ordering_error"].mean()
+    assert errors["Lazy"] > 2 * errors["guro"]
+
+
+def test_pairs_of_equal_value_are_equally_likely_across_blocks(monkeypatch):
+    class Indifferent(TrueSkill):
+        first_random = 0
+
+    monkeypatch.setattr(uniform, "PAIRS_AT_ONCE", 2)
+    ranker = Ranker(items=4, agent=Indifferent, seed=0)
+    shares = pd.Series([ranker.ask() for _ in range(1200)]).value_counts(normalize=True)
+    assert shares.tolist() == pytest.approx([1 / 6] * 6, abs=0.04)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_ties_pull_scores_together(agent):
+    ranker = Ranker(items=["a", "b"], agent=agent)
+    ranker.tell("a", "b")
+    lead = -np.diff(ranker.scores)[0]
+    ranker.tell("a", "b", tie=True)
+    assert 0 < -np.diff(ranker.scores)[0] < lead
+
+
+@pytest.mark.parametrize("agent", [*AGENTS, Sampler])
+def test_a_replay_with_ties(agent):
+    rows = [("ash", "birch", "left"), ("cedar", "birch", "right"), ("ash", "cedar", "ash"), ("birch", "ash", "tie")]
+    votes = pd.DataFrame(rows * 15, columns=["one", "other", "winner"])
+    arguments = {"comparisons": votes, "columns": {"left": "one", "right": "other"}}
+    results = lewisgym.run(ID, agent, 1, arguments, workers=1)
+    assert np.argsort(-results.systems["scores"][0]).tolist() == [0, 1, 2]
+    assert results.table["holdout_error"].item() == 0
+    assert agent is Sampler or results.table["wasted"].item() == 0

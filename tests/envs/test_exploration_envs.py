@@ -145,3 +145,28 @@ def test_thousands_of_items_keep_the_spaces_small():
     env = gym.make(ORDERING, n_items=6000, n_features=75)
     assert env.reset(seed=0)[0].shape == (18_000,)
     assert env.action_masks().shape == (env.action_space.nvec.sum(),) == (12_000,)
+
+
+def test_a_tie_is_a_judgment_with_no_winner():
+    votes = {"left": ["a"] * 20, "right": ["b"] * 20, "winner": ["tie", "b"] * 10}
+    env = lewisgym.record_scores(gym.make(ORDERING, comparisons=votes))
+    env.reset(seed=0)
+    steps = [env.step((0, 1)) for _ in range(18)]
+    told = [(reward, info["winner"], info["loser"], info["tie"]) for _, reward, _, _, info in steps]
+    assert set(told) == {(0, -1, -1, 1), (-1, 1, 0, 0)}
+    wins = told.count((-1, 1, 0, 0))
+    assert wins == 10 - len(env.unwrapped.game.instance.holdout)
+    assert steps[-1][0][:4] == pytest.approx([-wins / 19, wins / 19, 19**-0.5, 19**-0.5])
+    assert env.scores()["wasted"] == 0
+
+
+def test_an_ordering_games_own_pay_is_the_reward():
+    game = lewisgym.game("Ordering-v0", n_items=3)
+
+    class Costly(type(game)):
+        def pay(self, first, second, outcome):
+            return -5.0 if outcome is None else -1.0
+
+    env = gym.make(ORDERING, game=Costly(**vars(game)))
+    env.reset(seed=0)
+    assert [env.step(pair)[1] for pair in ((0, 1), (1, 1))] == [-1, -5]

@@ -87,7 +87,7 @@ def test_a_shift_puts_the_unseen_items_above():
 def test_simulated_judgments_are_logistic():
     instance = lewisgym.game("Ordering-v0", n_items=2, sharpness=0.1).instance
     judge = Judge(instance, np.random.default_rng(0))
-    wins = np.mean([judge.compare(1, 0) == (1, 0) for _ in range(20_000)])
+    wins = np.mean([judge.outcome(1, 0) == 1 for _ in range(20_000)])
     assert wins == pytest.approx(expit(instance.scores[1] - instance.scores[0]), abs=0.015)
 
 
@@ -97,7 +97,8 @@ def test_a_replay_gives_each_judgment_once_and_none_that_is_held_out():
     instance = lewisgym.game("Ordering-v0", comparisons=comparisons).instance
     judge, given = Judge(instance, rng), []
     while judge.pairs.size:
-        given.append(list(judge.compare(*judge.pairs.draw(rng, 1)[0].tolist())))
+        pair = list(judge.pairs.draw_one(rng))
+        given.append(pair[:: int(judge.outcome(*pair))])
     assert len(instance.holdout) == 6
     assert sorted(given + instance.holdout.tolist()) == sorted(comparisons)
-    assert judge.compare(0, 1) is None
+    assert judge.outcome(0, 1) is None

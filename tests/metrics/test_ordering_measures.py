@@ -6,8 +6,9 @@ from scipy.special import expit
 
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 from lewisgym.metrics.ordering import ordering_error
+from lewisgym.solvers import uncertainty
 from lewisgym.solvers.logistic import Regression
-from lewisgym.solvers.uncertainty import most_uncertain
+from lewisgym.solvers.uncertainty import Posterior, most_uncertain
 
 SEEDS = st.integers(0, 2**32)
 
@@ -49,7 +50,7 @@ def test_the_lazy_search_picks_what_scoring_every_pair_does(seed, n_features, hy
     features, _, regression = fitted(rng, n_features, hybrid)
     pairs = JudgedPairs(15, AllPairs(15).draw(rng, 12)) if limited else AllPairs(15)
     estimate = regression.estimate()
-    plan, first_value = most_uncertain(regression.features, estimate, pairs, 14)
+    plan, first_value = most_uncertain(Posterior(regression.features, estimate), pairs, 14)
     assert len(plan) == (12 if limited else 14)
     hessian, own = np.linalg.inv(estimate.root @ estimate.root.T), estimate.own.copy()
     for step, chosen in enumerate(plan):
@@ -63,3 +64,30 @@ def test_the_lazy_search_picks_what_scoring_every_pair_does(seed, n_features, hy
         hessian += slopes[0] * np.outer(z[0], z[0])
         own[chosen] /= 1 + slopes[0] * own[chosen]
         pairs.take(*chosen)
+
+
+@given(SEEDS, st.booleans(), st.integers(0, 60))
+def test_a_search_that_returns_to_python_often_finds_the_same(seed, limited, work):
+    rng = np.random.default_rng(seed)
+    _, _, regression = fitted(rng, 3, False)
+    pairs = JudgedPairs(15, AllPairs(15).draw(rng, 40)) if limited else AllPairs(15)
+    posterior = Posterior(regression.features, regression.estimate())
+    at_once = most_uncertain(posterior, pairs, 14)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(uncertainty, "WORK_PER_CALL", work)
+        np.testing.assert_equal(most_uncertain(posterior, pairs, 14), at_once)
+
+
+@given(SEEDS, st.integers(0, 3))
+def test_two_ties_are_a_win_and_a_loss(seed, n_features):
+    tied, split = (fitted(np.random.default_rng(seed), n_features, False)[2] for _ in range(2))
+    for first, second in ((2, 7), (7, 2)):
+        tied.add(2, 7, tie=True)
+        split.add(first, second)
+    np.testing.assert_allclose(tied.scores(), split.scores())
+
+
+@given(st.integers(2, 12), st.integers(1, 80))
+def test_blocks_hold_every_pair_once(n_items, size):
+    for pairs in (AllPairs(n_items), JudgedPairs(n_items, AllPairs(n_items).listed()[::2])):
+        np.testing.assert_array_equal(np.vstack(list(pairs.blocks(size))), pairs.listed())

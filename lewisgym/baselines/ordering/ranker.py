@@ -1,41 +1,20 @@
 """The agents as an object that is asked which pair to show and told who won."""
 
-import inspect
 import numbers
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
-from lewisgym import checks
-from lewisgym.baselines.ordering import learners
-from lewisgym.baselines.ordering.trueskill import TrueSkill
+from lewisgym import checks, registry
+from lewisgym.baselines.ordering.task import OrderingTask
+from lewisgym.baselines.ordering.uniform import UniformPairs
 from lewisgym.datasets.columns import tidy
 from lewisgym.datasets.features import read_features
-from lewisgym.games.ordering import MAX_ITEMS, checked_features
-from lewisgym.games.pairs import AllPairs, JudgedPairs
+from lewisgym.games.ordering import HORIZON, MAX_ITEMS, checked_features
 from lewisgym.metrics.ordering import remaining_uncertainty
-
-LEARNERS: dict[str, type[learners.Uniform]] = {
-    "guro": learners.Guro,
-    "bayes-guro": learners.BayesGuro,
-    "guro-hybrid": learners.GuroHybrid,
-    "bald": learners.Bald,
-    "colstim": learners.Colstim,
-    "trueskill": TrueSkill,
-    "uniform": learners.Uniform,
-    "random": learners.Random,
-}
-
-
-def settings_of(agent: str, given: Iterable[str]) -> dict[str, Any]:
-    """An agent's arguments with their defaults. Refuses any other that is `given`."""
-    parameters = list(inspect.signature(LEARNERS[checks.one_of("agent", agent, LEARNERS)]).parameters.values())
-    defaults = {parameter.name: parameter.default for parameter in parameters[3:]}
-    for name in given:
-        if name not in defaults:
-            raise TypeError(checks.unknown(f"{agent} argument", name, defaults))
-    return defaults
 
 
 class Ranker:
@@ -43,11 +22,13 @@ class Ranker:
 
     Args:
         features: (items, features) as a file, DataFrame, dict or array, read as in `Ordering-v0`.
-        agent: "guro", "bayes-guro", "guro-hybrid", "bald", "colstim", "trueskill" or "uniform".
+        agent: "guro", "bayes-guro", "guro-hybrid", "bald", "colstim", "trueskill" or "uniform"; or the class of
+            one of them, or a subclass.
         items: The items' names, or their number. Without `features` each item has only a score of its own.
             By default the names are those in `features`, or else the numbers from 0.
         pairs: The only pairs that may be asked, each as often as it is listed. By default any, without limit.
-        seed: For the agent's own draws.
+        seed: The seed of the agent's own draws.
+        columns: The headings of the `item` names and of the `features`, where the table leaves them unclear.
         settings: The agent's arguments.
 
     A ranker can be pickled between outcomes.
@@ -56,46 +37,49 @@ class Ranker:
     def __init__(
         self,
         features: Any = None,
-        agent: str = "guro",
+        agent: str | type[UniformPairs] = "guro",
         *,
         items: Any = None,
         pairs: Iterable[Any] | None = None,
         seed: int | None = None,
+        columns: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
-        settings_of(checks.one_of("agent", agent, [name for name in LEARNERS if name != "random"]), settings)
-        self.items, values = _items_and_features(items, features)
+        definition = _definition(agent)
+        checks.keywords(str(getattr(agent, "__name__", agent)), definition, settings, skip=2)
+        self.items, values = _items_and_features(items, features, columns)
         self._places = {tidy(str(item)): place for place, item in enumerate(self.items)}
         if len(self._places) < len(self.items):
             raise ValueError("items names an item more than once")
-        askable = AllPairs(len(values))
-        if pairs is not None:
-            judgments = np.array([self._pair(*pair) for pair in pairs], dtype=np.int64).reshape(-1, 2)
-            askable = JudgedPairs(len(values), judgments)
-        rng = np.random.default_rng(None if seed is None else checks.whole("seed", seed, 0))
-        self._learner = LEARNERS[agent](checked_features(values), askable, rng, **settings)
-        self._n_features = values.shape[1]
+        listed = None if pairs is None else np.array([self._pair(*pair) for pair in pairs], np.int64).reshape(-1, 2)
+        actions = spaces.MultiDiscrete([len(checked_features(values))] * 2)
+        # A study has no observations: all that the agent knows is what it is told.
+        task = OrderingTask(spaces.Tuple(()), actions, HORIZON, values, listed)
+        self._agent = definition(task, None if seed is None else checks.whole("seed", seed, 0), **settings)
+        self._columns, self._n_features = columns, values.shape[1]
 
     def ask(self) -> tuple[Any, Any]:
-        """The two items to compare next."""
+        """Return the two items to compare next."""
         if self.done:
             raise ValueError("none of the pairs is left to ask; see `done`")
-        first, second = self._learner.choose()
+        first, second = self._agent.act(())
         return self.items[first], self.items[second]
 
-    def tell(self, winner: Any, loser: Any) -> None:
-        """Report a comparison of any two items, asked for or not."""
-        self._learner.learn(*self._pair(winner, loser))
+    def tell(self, winner: Any, loser: Any, tie: bool = False) -> None:
+        """Report a comparison of any two items, asked for or not. With `tie`, neither won, and each gets half a win."""
+        pair, tie = self._pair(winner, loser), checks.flag("tie", tie)
+        info = {"winner": -1 if tie else pair[0], "loser": -1 if tie else pair[1], "tie": tie}
+        self._agent.learn((), pair, float(not tie), info)
 
     @property
     def done(self) -> bool:
         """Whether `pairs` is used up."""
-        return self._learner.pairs.size == 0
+        return self._agent.pairs.size == 0
 
     @property
     def scores(self) -> np.ndarray:
         """(items,) in the order of `items`. Apart from TrueSkill's, a difference is the log odds of winning."""
-        return self._learner.scores().copy()
+        return self._agent.scores().copy()
 
     @property
     def order(self) -> list[Any]:
@@ -105,11 +89,13 @@ class Ranker:
     @property
     def uncertainty(self) -> float:
         """The largest σ'(θᵀz)·√(zᵀH⁻¹z) over pairs, with which the bound on the error falls."""
-        return remaining_uncertainty(self._learner.regression)
+        return remaining_uncertainty(self._agent.regression)
 
     def predict(self, features: Any) -> np.ndarray:
-        """The scores of other items, from their (items, features)."""
-        return self._learner.predict(checks.table("features", read_features(features).values, (None, self._n_features)))
+        """Return the scores of other items, (others,), from their (others, features)."""
+        is_table = isinstance(features, str | os.PathLike) or hasattr(features, "columns")
+        values = read_features(features, columns=self._columns if is_table else None).values
+        return self._agent.predict(checks.table("features", values, (None, self._n_features)))
 
     def _pair(self, first: Any, second: Any) -> tuple[int, int]:
         for item in (first, second):
@@ -121,7 +107,16 @@ class Ranker:
         return one, other
 
 
-def _items_and_features(items: Any, features: Any) -> tuple[list[Any], np.ndarray]:
+def _definition(agent: Any) -> type[UniformPairs]:
+    if not isinstance(agent, type):
+        entries = {name: entry for name, entry in registry.ORDERING.agents.items() if name != "random"}
+        return registry.entry_point(entries[checks.one_of("agent", agent, entries)].build)
+    if not issubclass(agent, UniformPairs):
+        raise TypeError(f"agent must be a name or a subclass of an ordering baseline, not {agent.__name__}")
+    return agent
+
+
+def _items_and_features(items: Any, features: Any, columns: Any) -> tuple[list[Any], np.ndarray]:
     if isinstance(items, numbers.Integral):
         items = range(checks.whole("items", items, 2, MAX_ITEMS))
     elif isinstance(items, str) or not isinstance(items, Iterable | None):
@@ -132,7 +127,7 @@ def _items_and_features(items: Any, features: Any) -> tuple[list[Any], np.ndarra
             raise ValueError("a ranker needs features, items or both")
         return items, np.zeros((len(items), 0))
     texts = [tidy(str(item)) for item in items or ()]
-    names, values, named = read_features(features, texts)
+    names, values, named = read_features(features, texts, columns)
     if items is None:
         return list(names if named else range(len(names))), values
     if not named:
