@@ -15,7 +15,7 @@ class MinimalNamingGame(PopulationGame):
     family = registry.MINIMAL_NAMING
 
     def pay(self, known: bool) -> float:
-        """What both agents get, by whether the hearer held the word."""
+        """Return what both agents get, by whether the hearer held the word."""
         return float(known)
 
 

@@ -9,7 +9,7 @@ from lewisgym.games.population import EXPOSURES, PopulationGame, members
 MAX_AGENTS = 1_000_000
 MAX_SYMBOLS = 1000
 MAX_CELLS = 25_000_000
-"""Of all the agents' tables together."""
+"""The limit is on all the agents' tables together."""
 ROUNDING = 1e-10
 """An accuracy that is computed in floating point counts as the threshold from this far below it."""
 
@@ -23,6 +23,15 @@ class NamingGame(PopulationGame):
 
     family = registry.NAMING
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("n_meanings", "n_signals"):
+            object.__setattr__(self, name, checks.whole(name, getattr(self, name), high=MAX_SYMBOLS))
+        cells = self.n_agents * self.n_meanings * self.n_signals
+        checks.whole("n_agents × n_meanings × n_signals", cells, high=MAX_CELLS)
+        checks.one_of("feedback", self.feedback, ("success", "corrective", "observation"))
+        object.__setattr__(self, "threshold", checks.positive("threshold", self.threshold, high=1))
+
     @property
     def shows_meaning(self) -> bool:
         return self.feedback != "success"
@@ -32,7 +41,7 @@ class NamingGame(PopulationGame):
         return self.feedback != "observation"
 
     def pay(self, meaning: int, guess: int) -> float:
-        """What both agents get for the hearer's guess."""
+        """Return what both agents get for the hearer's guess."""
         return float(guess == meaning and self.shows_success)
 
 
@@ -63,20 +72,7 @@ def naming(
         graph: Who meets whom: a networkx graph or a symmetric adjacency matrix, dense or sparse. Edges are
             drawn in proportion to their weights. By default everyone meets everyone.
     """
-    n_meanings = checks.whole("n_meanings", n_meanings, high=MAX_SYMBOLS)
-    n_signals = checks.whole("n_signals", n_signals, high=MAX_SYMBOLS)
     n_agents, network = members(n_agents, graph, 10, MAX_AGENTS)
-    checks.whole("n_agents × n_meanings × n_signals", n_agents * n_meanings * n_signals, high=MAX_CELLS)
     if horizon is None:
         horizon = 1000 if population == "vertical" else 100_000
-    return NamingGame(
-        n_agents,
-        network,
-        population,
-        exposures,
-        horizon,
-        n_meanings,
-        n_signals,
-        checks.one_of("feedback", feedback, ("success", "corrective", "observation")),
-        checks.real("threshold", checks.positive("threshold", threshold), high=1),
-    )
+    return NamingGame(n_agents, network, population, exposures, horizon, n_meanings, n_signals, feedback, threshold)

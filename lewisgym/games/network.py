@@ -11,16 +11,16 @@ MAX_EDGES = 5_000_000
 
 
 class Network(NamedTuple):
-    """Each edge in both directions, sorted by hearer. With no edges, everyone meets everyone."""
+    """Each edge is listed in both directions, sorted by hearer. With no edges, everyone meets everyone."""
 
     starts: np.ndarray
-    """(agents + 1,) where each hearer's edges begin."""
+    """(agents + 1,) says where each hearer's edges begin."""
     speakers: np.ndarray
-    """(edges,)"""
+    """(edges,) holds each edge's speaker."""
     hearers: np.ndarray
-    """(edges,)"""
+    """(edges,) holds each edge's hearer."""
     cumulative: np.ndarray
-    """(edges + 1,) the running share of meetings, from 0 to 1."""
+    """(edges + 1,) is the running share of meetings, from 0 to 1."""
 
 
 def everyone() -> Network:
@@ -28,7 +28,7 @@ def everyone() -> Network:
 
 
 def read_graph(graph: Any, most_agents: int) -> Network:
-    """From a networkx graph, or an adjacency matrix, dense or sparse. Loops are left out."""
+    """Read a networkx graph, or an adjacency matrix, dense or sparse. Loops are left out."""
     from scipy import sparse
 
     if hasattr(graph, "adjacency"):
@@ -61,7 +61,7 @@ def read_graph(graph: Any, most_agents: int) -> Network:
 
 
 def adjacency(graph: Any) -> Any:
-    """A networkx graph as a sparse matrix. Nodes 0 to n - 1 keep their numbers; others go in the graph's order."""
+    """Turn a networkx graph into a sparse matrix. Nodes 0 to n - 1 keep their numbers; others go in its order."""
     import networkx  # type: ignore[import-untyped]
 
     size = len(graph)

@@ -17,9 +17,9 @@ MAX_INTERACTIONS = 10**11
 MAX_EXPOSURES = 1_000_000
 EXPOSURES = 35
 SPEAKS, HEARS, IDLE, NEWCOMER = range(-4, 0)
-"""Where the flags are in an observation."""
+"""These are the places of the flags in an observation."""
 HIDDEN = -1
-"""What the feedback holds in place of a meaning or an outcome that is not shown."""
+"""The feedback holds this in place of a meaning or an outcome that is not shown."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,11 +29,14 @@ class PopulationGame(Game):
     population: str
     exposures: int
     horizon: int
-    """In steps: interactions in a closed population, and replacements in a vertical one."""
+    """It counts steps: interactions in a closed population, and replacements in a vertical one."""
 
     pictures = "experiments.pictures.naming:PICTURES"
 
     def __post_init__(self) -> None:
+        checks.whole("n_agents", self.n_agents, 2)
+        if len(self.network.starts) not in (0, self.n_agents + 1):
+            raise ValueError(f"n_agents is {self.n_agents}, but graph has {len(self.network.starts) - 1} agents")
         checks.one_of("population", self.population, ("closed", "vertical"))
         object.__setattr__(self, "exposures", checks.whole("exposures", self.exposures, high=MAX_EXPOSURES))
         most = MAX_INTERACTIONS // self.interactions_per_step
@@ -55,11 +58,11 @@ class PopulationGame(Game):
         return self.n_agents + self.vertical
 
     def agent_at(self, place: Any, steps: Any) -> Any:
-        """The number of the agent who holds a place after so many steps."""
+        """Return the number of the agent who holds a place after so many steps."""
         return (steps + (place - steps) % self.n_agents) % self.n_possible_agents if self.vertical else place
 
     def meetings(self, rng: np.random.Generator, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The one sampler: the places of a speaker and a hearer in each of `steps`, counted from 0.
+        """Draw the places of a speaker and a hearer in each of `steps`, counted from 0.
 
         A newcomer hears in the place that it will take: from the neighbors there, and from its predecessor.
         """
@@ -75,13 +78,10 @@ class PopulationGame(Game):
 
 
 def members(n_agents: int | None, graph: Any, default: int, most: int) -> tuple[int, Network]:
-    """The size of a population and its network, from a game's arguments."""
+    """Return the size of a population and its network, from a game's arguments."""
     if n_agents is not None:
         n_agents = checks.whole("n_agents", n_agents, 2, most)
     if graph is None:
         return n_agents or default, everyone()
     network = read_graph(graph, most)
-    size = len(network.starts) - 1
-    if n_agents not in (None, size):
-        raise ValueError(f"n_agents is {n_agents}, but graph has {size} agents")
-    return size, network
+    return n_agents or len(network.starts) - 1, network

@@ -1,4 +1,3 @@
-import dataclasses
 import importlib
 from pathlib import Path
 from types import SimpleNamespace
@@ -174,8 +173,7 @@ def test_a_subclass_has_its_own_methods_defaults_and_settings():
 
 
 def test_a_games_own_meetings_are_honored():
-    usual = lewisgym.game("Naming-v0", n_agents=3, horizon=50)
-    game = Lecture(*(getattr(usual, field.name) for field in dataclasses.fields(usual)))
+    game = Lecture(**vars(lewisgym.game("Naming-v0", n_agents=3, horizon=50)))
     (speakers,) = lewisgym.run(game, "exemplar").systems["speaker"]
     assert np.isclose(speakers, 0.2).all((1, 2)).tolist() == [True, False, True]
 

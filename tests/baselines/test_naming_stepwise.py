@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -69,7 +70,7 @@ def test_baselines_adopt_a_stubborn_members_language():
         ({"seats": 1, "others": {"memroy": 5}}, "did you mean 'memory'"),
     ],
 )
-def test_bad_numbers_is_refused(settings, message):
+def test_a_bad_mix_of_agents_is_refused(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         lewisgym.run("Naming-v0", Greedy, agent_kwargs=settings)
 
@@ -107,3 +108,24 @@ def test_one_agent_is_paid_for_its_own_turns():
         observation, reward, _, truncated, _ = env.step(observation.argmax() % 2)
         rewards.append(reward)
     assert 350 < len(rewards) < 450 and min(rewards) == 0 and min(rewards[-50:]) == 1
+
+
+@pytest.mark.parametrize(("id", "score"), [("Naming-v0", "success"), ("MinimalNaming-v0", "consensus")])
+def test_the_gymnasium_view_is_scored_on_everyones_turns(id, score):
+    env = lewisgym.record_scores(gym.make(f"lewisgym/{id}", n_agents=3, horizon=900))
+    for seed in range(2):
+        (observation, info), truncated = env.reset(seed=seed), False
+        assert np.isnan(info["score_converged_at"])
+        while not truncated:
+            observation, _, _, truncated, info = env.step(observation.argmax() % 5 if id == "Naming-v0" else 0)
+        assert info[f"score_{score}"] == env.scores()[score] == 1
+        assert env.scores()["converged_at"] < 600
+
+
+@pytest.mark.parametrize(
+    ("id", "agent"),
+    [("Naming-v0", "MinimalAgent"), ("MinimalNaming-v0", "ExemplarAgent"), ("Reference-v0", "RothErev")],
+)
+def test_a_baselines_class_refuses_another_game(id, agent):
+    with pytest.raises(ValueError, match=f"{agent} plays only"):
+        lewisgym.run(id, getattr(lewisgym.baselines, agent))

@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import joblib
@@ -82,3 +83,9 @@ def test_both_samplers_follow_the_edges(graph, population):
     for speakers, hearers in (game.meetings(np.random.default_rng(0), np.arange(count)), np.transpose(scalar)):
         found = np.bincount(4 * speakers + hearers, minlength=16).reshape(4, 4) / count
         assert (abs(found - expected) <= 4 * np.sqrt(expected / count)).all()
+
+
+@pytest.mark.parametrize("change", [{"n_agents": 5}, {"feedback": "none"}, {"threshold": 2}, {"n_signals": 0}])
+def test_a_game_that_is_changed_by_hand_is_checked_too(change):
+    with pytest.raises(ValueError, match=next(iter(change))):
+        dataclasses.replace(lewisgym.game("Naming-v0", graph=WEIGHTED), **change)

@@ -77,7 +77,7 @@ class PopulationEpisode(Episode):
         return self._idle.copy()
 
     def observations(self) -> dict[str, np.ndarray]:
-        """The default, with one array for all who are idle."""
+        """This is the default, with one array for all who are idle."""
         idle = dict(zip(self.agents, self._idle[None].repeat(len(self.agents), 0), strict=True))
         return idle if self.turn is None else idle | {self.turn: self.observe()}
 
@@ -104,12 +104,12 @@ class PopulationEpisode(Episode):
         return spaces.Box(0, 1, (len(self._idle) + 3,), np.float32)
 
     def state(self) -> np.ndarray:
-        """The observation of the agent whose turn it is, then the two agents' numbers and the time, as shares."""
+        """Return the observation of the agent in turn, then the two agents' numbers and the time, as shares."""
         shares = self.speaker / len(self.agents), self.hearer / len(self.agents), self.steps / self.game.horizon
         return np.concatenate([self._idle if self.turn is None else self.observe(), shares], dtype=np.float32)
 
     def _end_step(self) -> None:
-        """Called once `steps` has grown."""
+        """This is called once `steps` has grown."""
 
     @abstractmethod
     def _write_cue(self, observation: np.ndarray) -> None: ...
@@ -165,7 +165,7 @@ class NamingEpisode(PopulationEpisode):
         return PlayedTracker(self, window) if self.watched is None else ExactTracker(self, window, self.watched)
 
     def render(self, mode: str) -> Any:
-        """The interaction under way once a signal is sent; until then, the one before."""
+        """Show the interaction under way once a signal is sent; until then, the one before."""
         waiting = self.signal is None or self.turn is None
         shown: Any = self.last if waiting and self.last else (*self._meeting, self.signal, None)
         speaker, hearer, _, _, meaning, signal, guess = shown

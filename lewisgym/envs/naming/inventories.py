@@ -16,7 +16,7 @@ PICTURE_SIDE = 256
 
 
 def word_of(observation: np.ndarray) -> int:
-    """The word heard; for a speaker, a word that is its own to invent."""
+    """Return the word heard or, for a speaker, a word that is its own to invent."""
     return sum(1 << position for position, bit in enumerate(observation[:-4].tolist()) if bit)
 
 
@@ -47,12 +47,12 @@ class MinimalNamingEpisode(PopulationEpisode):
         super().reset()
         self.inventories: list[set[int]] = [set() for _ in range(self.game.n_possible_agents)]
         self.holders: Counter[int] = Counter()
-        """How many agents hold each word that is in use."""
+        """It counts the agents who hold each word that is in use."""
         self.words = self.peak_words = 0
         self.converged_at = math.nan
 
     def consensus(self) -> float:
-        """The largest share of the members who hold the same word and no other."""
+        """Return the largest share of the members who hold the same word and no other."""
         newcomer = self.hearer if self._vertical and self.turn else None
         alone = Counter(
             min(held) for agent, held in enumerate(self.inventories) if len(held) == 1 and agent != newcomer

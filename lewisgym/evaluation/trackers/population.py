@@ -13,15 +13,15 @@ from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.population import HEARS, SPEAKS
 from lewisgym.metrics.population import homonymy, synonymy
 
-ROUNDS_PER_LESSON = 20
-"""The default window has this many interactions for each agent and meaning."""
+ROUNDS_PER_AGENT_AND_MEANING = 20
+"""This sets the default window."""
 LARGEST_WINDOW = 10**7
 REFRESHES_PER_WINDOW = 4
 SAMPLES_PER_CUE = 200
 
 
 def policy_of(agent: Any, game: NamingGame) -> np.ndarray:
-    """(2, meanings, signals) how an agent speaks and hears: from its `probabilities`, or else by sampling `act`."""
+    """Return how an agent speaks and hears, (2, meanings, signals): from `probabilities`, or by sampling `act`."""
     m, s = game.n_meanings, game.n_signals
     cues, n_actions = np.eye(m + s, m + s + 4, dtype=np.float32), max(m, s)
     cues[:m, SPEAKS] = cues[m:, HEARS] = 1
@@ -46,7 +46,7 @@ class PopulationTracker(ABC):
     def __init__(self, episode: Any, window: int | None) -> None:
         self._episode, self._game = episode, episode.game
         if window is None:
-            window = min(ROUNDS_PER_LESSON * self._game.n_agents * episode.n_meanings, LARGEST_WINDOW)
+            window = min(ROUNDS_PER_AGENT_AND_MEANING * self._game.n_agents * episode.n_meanings, LARGEST_WINDOW)
         self.window = checks.whole("window", window, high=LARGEST_WINDOW)
         self.begin()
 
