@@ -36,8 +36,6 @@ class AgentEntry(NamedTuple):
     build: Any
     """A `Trainer`, or a class with `act` and `learn`."""
     summary: str = ""
-    privileged: bool = False
-    """Whether it reads what a learner may not know. Benchmarks mark it, and never rank against it."""
 
 
 RANDOM = AgentEntry("baselines.task:RandomAgent", "Uniformly random play")
@@ -114,59 +112,43 @@ BANDIT = Family(
     trainer="baselines.bandits.stepwise:StepwiseBandit",
     vector="envs.bandits.vector:BanditVectorEnv",
     agents={
-        "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
-        "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
-        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
+        "ts": AgentEntry("baselines:Thompson", "Thompson sampling"),
+        "ucb1": AgentEntry("baselines:UCB1", "Upper confidence bounds"),
+        "random": AgentEntry("baselines:RandomArm", "Uniformly random play"),
         "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
     },
 )
 CLUSTERED = replace(
     BANDIT,
     agents={
-        "ts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling"),
-        "ucb1": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds"),
-        "tsc": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling over clusters, then arms"),
-        "hts": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling down the whole tree"),
-        "tsmax": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Thompson sampling on each cluster's best arm"),
-        "ucbc": AgentEntry(
-            "baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds over clusters, then arms"
-        ),
-        "uct": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Upper confidence bounds down the whole tree"),
-        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
-        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+        **BANDIT.agents,
+        "tsc": AgentEntry("baselines:TSC", "Thompson sampling over clusters, then arms"),
+        "hts": AgentEntry("baselines:HTS", "Thompson sampling down the whole tree"),
+        "tsmax": AgentEntry("baselines:TSMax", "Thompson sampling on each cluster's best arm"),
+        "ucbc": AgentEntry("baselines:UCBC", "Upper confidence bounds over clusters, then arms"),
+        "uct": AgentEntry("baselines:UCT", "Upper confidence bounds down the whole tree"),
     },
 )
 CONTEXTUAL = replace(
     BANDIT,
     agents={
-        "lints": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Linear Thompson sampling"),
-        "lintsc": AgentEntry(
-            "baselines.bandits.trainer:BanditBaseline", "Linear Thompson sampling over clusters, then arms"
-        ),
-        "linucb": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Linear upper confidence bounds"),
-        "linucbc": AgentEntry(
-            "baselines.bandits.trainer:BanditBaseline", "Linear upper confidence bounds over clusters, then arms"
-        ),
-        "random": AgentEntry("baselines.bandits.trainer:BanditBaseline", "Uniformly random play"),
-        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+        "lints": AgentEntry("baselines:LinTS", "Linear Thompson sampling"),
+        "lintsc": AgentEntry("baselines:LinTSC", "Linear Thompson sampling over clusters, then arms"),
+        "linucb": AgentEntry("baselines:LinUCB", "Linear upper confidence bounds"),
+        "linucbc": AgentEntry("baselines:LinUCBC", "Linear upper confidence bounds over clusters, then arms"),
+        **{name: BANDIT.agents[name] for name in ("random", "sb3:<algorithm>")},
     },
 )
 CONSTRAINED = Family(
     episode="envs.constrained:ConstrainedEpisode",
     trainer="baselines.constrained.stepwise:StepwiseExplorer",
     agents={
-        "ctns": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Track-and-Stop"),
-        "cge": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Constrained Game Explorer"),
-        "ptns": AgentEntry(
-            "baselines.constrained.trainer:ConstrainedBaseline", "Track-and-Stop, projected on the constraints"
-        ),
-        "uniform": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Uniform sampling"),
-        "oracle": AgentEntry(
-            "baselines.constrained.trainer:ConstrainedBaseline",
-            "Sampling from the true optimal proportions",
-            privileged=True,
-        ),
-        "random": AgentEntry("baselines.constrained.trainer:ConstrainedBaseline", "Uniformly random play"),
+        "ctns": AgentEntry("baselines:CTnS", "Constrained Track-and-Stop"),
+        "cge": AgentEntry("baselines:CGE", "Constrained Game Explorer"),
+        "ptns": AgentEntry("baselines:PTnS", "Track-and-Stop, projected on the constraints"),
+        "uniform": AgentEntry("baselines:UniformAllocation", "Uniform sampling"),
+        "oracle": AgentEntry("baselines:Oracle", "Sampling from the true optimal proportions"),
+        "random": AgentEntry("baselines:RandomAllocation", "Uniformly random play"),
     },
 )
 ORDERING = Family(

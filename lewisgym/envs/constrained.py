@@ -25,6 +25,11 @@ SCORES = (
 )
 
 
+def spaces_of(n_arms: int, stopping: str) -> tuple[spaces.Box, spaces.Discrete]:
+    low, high = np.repeat(np.array([[-FARTHEST, 0], [FARTHEST, 1]], dtype=np.float32), n_arms, axis=1)
+    return spaces.Box(low, high), spaces.Discrete(n_arms + (stopping == "agent"))
+
+
 class ConstrainedEpisode(StudyEpisode):
     """Finding the best policy under linear constraints.
 
@@ -49,10 +54,9 @@ class ConstrainedEpisode(StudyEpisode):
     offers = ("recommend",)
 
     def __init__(self, game: ConstrainedGame) -> None:
-        self._n_arms = n = game.problem.n_arms
-        self._n_actions = n + (game.stopping == "agent")
-        low, high = np.repeat(np.array([[-FARTHEST, 0], [FARTHEST, 1]], dtype=np.float32), n, axis=1)
-        super().__init__(game, spaces.Box(low, high), spaces.Discrete(self._n_actions))
+        sight, actions = spaces_of(game.problem.n_arms, game.stopping)
+        self._n_arms, self._n_actions = game.problem.n_arms, int(actions.n)
+        super().__init__(game, sight, actions)
 
     def reset(self) -> None:
         self.trial, self.turn, self.steps = Trial(self.game), LEARNER, 0
@@ -91,7 +95,7 @@ class ConstrainedEpisode(StudyEpisode):
 
 
 class Trial:
-    """One episode."""
+    """The pulls of one episode, and its answer."""
 
     def __init__(self, game: ConstrainedGame) -> None:
         from lewisgym.solvers.evidence import Evidence

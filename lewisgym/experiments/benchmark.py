@@ -48,7 +48,7 @@ def bench(
             "measure": task.measure,
             "optimum": task.optimum(game) if callable(task.optimum) else task.optimum,
             "optimum_is": task.optimum_is,
-            "rivals": [name for name in task.baselines if not (name in entries and entries[name].privileged)],
+            "rivals": [name for name in task.baselines if not (name in entries and _is_privileged(entries[name]))],
         }
     if len(lapses) == len(tasks):
         raise ValueError(f"no task of the suite {suite!r} suits the agent: {lapses[0]['reason']}")
@@ -92,3 +92,8 @@ def _setting(task: Task, game: Any, agent: Any, title: str, arguments: Mapping[s
         raise ValueError(f"the suite fixes each task's budget, so the agent's {name!r} cannot be given")
     labels = {"task": task.name, "agent": title}
     return make_setting(game, kind, {**arguments, **budget}, tuple(range(task.seeds)), labels=labels)
+
+
+def _is_privileged(entry: registry.AgentEntry) -> bool:
+    """Whether a baseline reads what a learner may not know. Benchmarks mark it, and never rank against it."""
+    return getattr(registry.entry_point(entry.build), "privileged", False)

@@ -4,7 +4,7 @@ import functools
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, rows
 from lewisgym.games.base import Game
-from lewisgym.games.trees import MAX_ARMS, Tree, flat_tree
+from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, flat_tree
 
 MAX_HORIZON = 10**10
 LARGEST = 1e12
@@ -36,7 +36,7 @@ class Rounds(NamedTuple):
 
 
 def reward(law: int, mean: Array, noise: Array) -> Array:
-    """The one rule of payment: for numbers, arrays and tensors, and compiled in the fused loop."""
+    """State the one rule of payment, for numbers, arrays and tensors, and for compiled loops."""
     if law == BERNOULLI:
         return 1.0 * (noise < mean)
     if law == GAUSSIAN:
@@ -44,30 +44,43 @@ def reward(law: int, mean: Array, noise: Array) -> Array:
     return 2 * mean * noise
 
 
-def seed_for(purpose: str, seed: int) -> np.random.SeedSequence:
-    """Unrelated streams from one number, so that an instance, its noise and a learner never share draws."""
-    return np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),))
-
-
-def instance_rng(instance_seed: int | None) -> np.random.Generator:
-    seed = 0 if instance_seed is None else checks.whole("instance_seed", instance_seed, 0)
-    return np.random.default_rng(seed_for("instance", seed))
+def instance_rng(instance_seed: int) -> np.random.Generator:
+    """Return a generator that is unrelated to those of a run's noise and agents, though it has the run's seed."""
+    return np.random.default_rng(np.random.SeedSequence(instance_seed, spawn_key=(zlib.crc32(b"instance"),)))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RegretGame(Game, ABC):
     """For `horizon` rounds the learner pulls an arm and is paid at random around that arm's mean."""
 
-    tree: Tree
-    """What the learner may know of the arms. Without clusters, they are all under the root."""
-    horizon: int
-    distribution: str
+    tree: Tree = None  # type: ignore[assignment]
+    """The clusters of the arms, in any form that `clusters` takes. By default all arms are under the root."""
+    horizon: int = 1000
+    distribution: str = "bernoulli"
     sigma: float | None = None
-    """The standard deviation of Gaussian rewards, and None for others."""
-    redraw: Callable[..., Self] | None = None
-    """Builds another instance from an `instance_seed`. None where the user has fixed the instance."""
+    """The standard deviation of Gaussian rewards, 1 by default, and None for others."""
+    redraw: Callable[[np.random.Generator], dict[str, Any]] | None = None
+    """Draws the fields that make an instance. It is None where the instance is fixed."""
 
     pictures = "experiments.pictures.bandits:PICTURES"
+
+    @classmethod
+    def drawn(cls, redraw: Callable[..., dict[str, Any]], instance_seed: int | None, **rules: Any) -> Self:
+        """Return the instance of `instance_seed`. For None it is instance 0, and each seed of a run has its own."""
+        seed = 0 if instance_seed is None else checks.whole("instance_seed", instance_seed, 0)
+        game = cls(**redraw(instance_rng(seed)), **rules)
+        vars(game)["redraw"] = redraw if instance_seed is None else None
+        return game
+
+    def _settle(self, n_arms: int, **checked: Any) -> None:
+        """Check the fields that all regret games have, and store them with a subclass's own."""
+        tree, horizon = self.tree, checks.whole("horizon", self.horizon, high=MAX_HORIZON)
+        if tree is None or (isinstance(tree, Tree) and tree.is_flat and tree.n_arms != n_arms):
+            tree = flat_tree(n_arms)
+        vars(self).update(checked, tree=as_tree(tree, n_arms), horizon=horizon)
+        drawn = self.redraw(instance_rng(0)) if self.redraw else {}
+        if not all(np.array_equal(getattr(self, name), value) for name, value in drawn.items()):
+            vars(self)["redraw"] = None  # Someone has replaced a table, which a new draw would throw away.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_arms} arms, horizon {self.horizon}>"
@@ -87,7 +100,7 @@ class RegretGame(Game, ABC):
 
     def for_seed(self, seed: int) -> Self:
         """The instance that `lewisgym.run` gives to a seed."""
-        return self if self.redraw is None else self.redraw(instance_seed=seed)
+        return self if self.redraw is None else replace(self, **self.redraw(instance_rng(seed)), redraw=None)
 
     def draw(self, stream: Stream, count: int) -> Rounds:
         """The one sampler of rounds."""
@@ -119,7 +132,7 @@ class RegretGame(Game, ABC):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Bandit(RegretGame):
-    """Each arm has one mean."""
+    """Each arm has one mean, as in `Bandit(means=[0.1, 0.9], horizon=500)`."""
 
     means: Array
     """(arms,)"""
@@ -129,8 +142,10 @@ class Bandit(RegretGame):
     family = registry.BANDIT
 
     def __post_init__(self) -> None:
+        sigma = checked_sigma(self.distribution, self.sigma)
+        means = own_table("means", self.means, (None,), self.distribution)
+        self._settle(len(means), means=means, best=float(means.max()), sigma=sigma)
         super().__post_init__()
-        object.__setattr__(self, "best", float(self.means.max()))
 
     def mean(self, arms: Array, context: Array = None) -> Array:
         return rows(self.means, arms)
@@ -152,29 +167,20 @@ def bandit(
     Args:
         means: (arms,) each arm's expected reward. By default they are drawn uniformly on (0, 1).
         n_arms: The number of arms: that of `means`, and 10 without them.
-        distribution: Of rewards: "bernoulli" or "gaussian".
+        distribution: The law of the rewards: "bernoulli" or "gaussian".
         sigma: The standard deviation of Gaussian rewards; 1 by default.
         horizon: The number of rounds.
         instance_seed: Decides the drawn means. By default it is 0, and under `lewisgym.run` each run's seed.
     """
-    rules = reward_rules(distribution, sigma, horizon)
-    rng, redraw = instance_rng(instance_seed), None
+    rules: dict[str, Any] = {"distribution": distribution, "sigma": sigma, "horizon": horizon}
     if means is not None:
-        means = own_table("means", means, (n_arms,), distribution)
-    else:
-        means = rng.random(checks.whole("n_arms", 10 if n_arms is None else n_arms, high=MAX_ARMS))
-        if instance_seed is None:
-            redraw = functools.partial(bandit, None, n_arms, distribution, sigma, horizon)
-    return Bandit(means=means, tree=flat_tree(len(means)), redraw=redraw, **rules)
+        return Bandit(means=own_table("means", means, (n_arms,), distribution), **rules)
+    n_arms = checks.whole("n_arms", 10 if n_arms is None else n_arms, high=MAX_ARMS)
+    return Bandit.drawn(functools.partial(_uniform_means, n_arms), instance_seed, **rules)
 
 
-def reward_rules(distribution: str, sigma: float | None, horizon: int) -> dict[str, Any]:
-    """The checked fields of a `Bandit` that do not depend on its instance."""
-    return {
-        "distribution": distribution,
-        "sigma": checked_sigma(distribution, sigma),
-        "horizon": checks.whole("horizon", horizon, high=MAX_HORIZON),
-    }
+def _uniform_means(n_arms: int, rng: np.random.Generator) -> dict[str, Any]:
+    return {"means": rng.random(n_arms)}
 
 
 def checked_sigma(distribution: str, sigma: float | None) -> float | None:
@@ -185,7 +191,7 @@ def checked_sigma(distribution: str, sigma: float | None) -> float | None:
 
 
 def own_table(name: str, value: Any, shape: tuple[int | None, ...], distribution: str) -> np.ndarray:
-    """A user's table with a row per arm. `shape` starts with `n_arms`, or None where that is not given."""
+    """Check a user's table with a row per arm. `shape` starts with `n_arms`, or None where that is not given."""
     if shape[0] is not None:
         checks.whole("n_arms", shape[0], high=MAX_ARMS)
     if isinstance(value, Sized) and getattr(value, "ndim", None) != 0:

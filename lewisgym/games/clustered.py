@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks, registry
-from lewisgym.games.bandits import Bandit, instance_rng, own_table, refuse_unused, reward_rules
+from lewisgym.games.bandits import Bandit, own_table, refuse_unused
 from lewisgym.games.kmeans import split_by_kmeans
-from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, tree_of_levels
+from lewisgym.games.trees import MAX_ARMS, as_tree, tree_of_levels
 
 BEST_MEAN, OTHERS_WIDTH = 0.6, 0.1
 MAX_LEVELS = 64
@@ -50,12 +50,11 @@ def clustered_bandit(
         horizon: The number of rounds.
         means: (arms,) your own expected rewards, in place of an `instance`.
         clusters: With `means`: a label for each arm, or arms' numbers in lists or dicts nested to any depth.
-        distribution: Of rewards: "bernoulli" or "gaussian".
+        distribution: The law of the rewards: "bernoulli" or "gaussian".
         sigma: The standard deviation of Gaussian rewards; 1 by default.
         instance_seed: Decides the drawn instance. By default it is 0, and under `lewisgym.run` each run's seed.
     """
-    rules = reward_rules(distribution, sigma, horizon)
-    rng = instance_rng(instance_seed)
+    rules: dict[str, Any] = {"distribution": distribution, "sigma": sigma, "horizon": horizon}
     shape = {
         "n_clusters": n_clusters,
         "depth": depth,
@@ -76,18 +75,7 @@ def clustered_bandit(
     refuse_unused({name: value for name, value in shape.items() if name not in takes}, f"instance={instance!r}")
     n_arms = checks.whole("n_arms", 100 if n_arms is None else n_arms, high=MAX_ARMS)
     draw = functools.partial(family, n_arms=n_arms, **{name: it for name, it in shape.items() if it is not None})
-    return _drawn(draw, rules, rng, again=instance_seed is None)
-
-
-def _drawn(draw: Callable[..., Any], rules: dict[str, Any], rng: np.random.Generator, again: bool = False) -> Bandit:
-    means, tree = draw(rng)
-    return ClusteredBandit(
-        means=means, tree=tree, redraw=functools.partial(_redrawn, draw, rules) if again else None, **rules
-    )
-
-
-def _redrawn(draw: Callable[..., Any], rules: dict[str, Any], instance_seed: int) -> Bandit:
-    return _drawn(draw, rules, instance_rng(instance_seed))
+    return ClusteredBandit.drawn(draw, instance_seed, **rules)
 
 
 def strong_dominance(
@@ -97,7 +85,7 @@ def strong_dominance(
     width: float = 0.1,
     distance: float = 0.1,
     best_cluster_size: int = 10,
-) -> tuple[np.ndarray, Tree]:
+) -> dict[str, Any]:
     """Every arm of the best cluster beats every other arm by `distance` or more."""
     others = checks.whole("n_clusters", n_clusters, 2, MAX_ARMS) - 1
     best = checks.whole("best_cluster_size", best_cluster_size, 2, MAX_ARMS)
@@ -118,7 +106,7 @@ def strong_dominance(
     return _shuffled(rng, means, iter([starts]))
 
 
-def kmeans(rng: np.random.Generator, n_arms: int, n_clusters: int = 10, depth: int = 1) -> tuple[np.ndarray, Tree]:
+def kmeans(rng: np.random.Generator, n_arms: int, n_clusters: int = 10, depth: int = 1) -> dict[str, Any]:
     """The means are a smooth function of a feature, and the clusters come from that feature alone."""
     k = checks.whole("n_clusters", n_clusters, high=MAX_ARMS)
     x = np.sort(rng.random(n_arms))
@@ -126,7 +114,7 @@ def kmeans(rng: np.random.Generator, n_arms: int, n_clusters: int = 10, depth: i
     return _shuffled(rng, means, _levels(lambda starts: split_by_kmeans(x, starts, k, rng), depth))
 
 
-def sorted_tree(rng: np.random.Generator, n_arms: int, depth: int = MAX_LEVELS) -> tuple[np.ndarray, Tree]:
+def sorted_tree(rng: np.random.Generator, n_arms: int, depth: int = MAX_LEVELS) -> dict[str, Any]:
     """Each split parts the better half of a cluster from the worse."""
 
     def halve(starts: np.ndarray) -> np.ndarray:
@@ -138,7 +126,7 @@ def sorted_tree(rng: np.random.Generator, n_arms: int, depth: int = MAX_LEVELS) 
     return _shuffled(rng, np.sort(rng.uniform(0.1, 0.8, n_arms)), _levels(halve, depth))
 
 
-INSTANCES: dict[str, Callable[..., tuple[np.ndarray, Tree]]] = {
+INSTANCES: dict[str, Callable[..., dict[str, Any]]] = {
     family.__name__: family for family in (strong_dominance, kmeans, sorted_tree)
 }
 
@@ -153,8 +141,8 @@ def _levels(split: Callable[[np.ndarray], np.ndarray], depth: int) -> Iterator[n
         yield starts
 
 
-def _shuffled(rng: np.random.Generator, means: np.ndarray, levels: Iterator[np.ndarray]) -> tuple[np.ndarray, Tree]:
+def _shuffled(rng: np.random.Generator, means: np.ndarray, levels: Iterator[np.ndarray]) -> dict[str, Any]:
     """Number the arms and the clusters at random, so that position gives nothing away."""
     order = rng.permutation(len(means))
     labels = (np.repeat(rng.permutation(len(starts)), np.diff(starts, append=len(means)))[order] for starts in levels)
-    return means[order], tree_of_levels(len(means), labels)
+    return {"means": means[order], "tree": tree_of_levels(len(means), labels)}

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks, registry
+from lewisgym.games.bandits import LAWS, MAX_HORIZON, reward
 from lewisgym.games.base import Game
 from lewisgym.games.polytope import UNCLEAR, Polytope, Vertex
 
-MAX_ARMS, MAX_CONSTRAINTS, MAX_HORIZON = 1000, 1000, 10**10
-LARGEST = 1e50
-"""Of a mean or of sigma, and of their inverse ratio, so that squares stay finite."""
+MAX_ARMS, MAX_CONSTRAINTS = 1000, 1000
+LARGEST_MEAN = 1e50
+"""The limit on a mean, on sigma and on its inverse, under which squares stay finite."""
 TIE = 1e-10
 INSTANCE_STREAM = 0x1257
 """Keeps an instance's draws apart from those of any generator that is seeded with a plain number."""
@@ -48,7 +49,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         checks.one_of("distribution", self.distribution, ("gaussian", "bernoulli"))
-        checks.real("sigma", checks.positive("sigma", self.sigma), 1 / LARGEST, LARGEST)
+        checks.real("sigma", checks.positive("sigma", self.sigma), 1 / LARGEST_MEAN, LARGEST_MEAN)
         if self.bernoulli and self.sigma != 1:
             raise ValueError("sigma is for Gaussian arms; a Bernoulli arm's spread follows from its mean")
         if self.delta is not None and not 0 < checks.real("delta", self.delta, -np.inf) < 1:
@@ -73,13 +74,13 @@ class Problem:
 
     def checked_means(self, means: Any) -> np.ndarray:
         means = checks.table("means", means, (self.n_arms,))
-        checks.refuse("means", means, np.abs(means) > LARGEST, f"be at most {LARGEST} in size")
+        checks.refuse("means", means, np.abs(means) > LARGEST_MEAN, f"be at most {LARGEST_MEAN} in size")
         if self.bernoulli:
             checks.refuse("means", means, (means < 0) | (means > 1), "be from 0 to 1 for Bernoulli arms")
         return means
 
     def optimum(self, means: np.ndarray) -> Vertex:
-        """The best vertex. Raises if another is as good."""
+        """Return the best vertex, and raise if another is as good."""
         vertex = self.feasible.best(means)
         leads = vertex.leads(means, -TIE)
         if not len(leads):
@@ -121,19 +122,28 @@ class ConstrainedGame(Game):
 
     def for_seed(self, seed: int) -> "ConstrainedGame":
         """The instance that a run's seed plays."""
-        if not self.redrawn:
+        sizes, tables = (len(self.means), len(self.b)), (self.means, self.A, self.b)
+        # Tables that someone has replaced are not thrown away.
+        if not self.redrawn or not all(map(np.array_equal, tables, _random_instance(*sizes, 0))):
             return self
-        means, A, b = _random_instance(len(self.means), len(self.b), seed)
+        means, A, b = _random_instance(*sizes, seed)
         problem = dataclasses.replace(self.problem, feasible=Polytope(A, b))
         return dataclasses.replace(self, problem=problem, means=means, redrawn=False)
 
-    def noise(self, rng: np.random.Generator, size: Any = None) -> Any:
-        """What decides a pull, whichever arm it is of."""
+    @property
+    def law(self) -> int:
+        return LAWS[self.problem.distribution]
+
+    def draw(self, rng: np.random.Generator, size: Any = None) -> Any:
+        """Return the noise that decides a pull, whichever arm it is of: a number, or an array of that `size`."""
         return rng.random(size) if self.problem.bernoulli else self.problem.sigma * rng.standard_normal(size)
 
+    def pay(self, noise: float, arm: int) -> float:
+        """Return the reward of one pull."""
+        return reward(self.law, self.means.item(arm), noise)
+
     def pull(self, arm: int, rng: np.random.Generator) -> float:
-        mean, noise = self.means.item(arm), self.noise(rng)
-        return float(noise < mean if self.problem.bernoulli else mean + noise)
+        return float(self.pay(self.draw(rng), arm))
 
 
 def constrained_bandit(
@@ -164,10 +174,10 @@ def constrained_bandit(
         delta: The chance of error that is allowed. None makes `horizon` a fixed budget.
         anytime: Whether the sampling proportions must meet the constraints too.
         horizon: The most pulls.
-        threshold: Of the stopping rule: the paper's "heuristic", or a "proven" one that stops later.
+        threshold: The stopping rule has the paper's "heuristic" one, or a "proven" one that stops later.
         stopping: "rule" lets the environment stop. "agent" adds an action, after the arms, that stops.
-        n_arms: Of the random instance; 10 by default.
-        n_constraints: Of the random instance; 2 by default.
+        n_arms: The number of arms in the random instance; 10 by default.
+        n_constraints: The number of constraints in the random instance; 2 by default.
         instance_seed: Fixes the random instance. Without it an environment has instance 0, and each seed of
             `lewisgym.run` has its own.
     """
@@ -200,7 +210,7 @@ def constrained_bandit(
 
 
 def posed(means: Any, A: Any, b: Any, *settings: Any, **named: Any) -> tuple[Problem, np.ndarray]:
-    """A user's instance, checked. The settings are those of `Problem`."""
+    """Return a user's problem and its (arms,) means, checked. The settings are those of `Problem`."""
     n_arms = len(checks.table("means", means, (None,)))
     checks.whole("the number of means", n_arms, 2, MAX_ARMS)
     problem = Problem(feasible_set(n_arms, A, b), *settings, **named)
@@ -224,7 +234,7 @@ def _is_empty(table: Any) -> bool:
 
 
 def _random_instance(n_arms: int, n_constraints: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Means and costs uniform on (0, 1), with budgets a tenth above what the uniform policy spends."""
+    """Draw means and costs uniform on (0, 1), with budgets a tenth above what the uniform policy spends."""
     rng = np.random.default_rng([seed, INSTANCE_STREAM])
     means, costs = rng.random(n_arms), rng.random((n_constraints, n_arms))
     return means, costs, 1.1 * costs.mean(1)

@@ -8,8 +8,8 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
-from lewisgym.games.bandits import LARGEST, MAX_HORIZON, RegretGame, Rounds, instance_rng, own_table, refuse_unused
-from lewisgym.games.trees import MAX_ARMS, as_tree, flat_tree, tree_of_levels
+from lewisgym.games.bandits import LARGEST, RegretGame, Rounds, own_table, refuse_unused
+from lewisgym.games.trees import MAX_ARMS, as_tree, tree_of_levels
 
 MAX_FEATURES = 4096
 MAX_WEIGHTS = 2**25
@@ -24,9 +24,17 @@ class ContextualBandit(RegretGame):
 
     weights: Array
     """(arms, features)"""
+    horizon: int = 10_000
     distribution: str = "uniform"
 
     family = registry.CONTEXTUAL
+
+    def __post_init__(self) -> None:
+        checks.one_of("distribution", self.distribution, ("uniform",))
+        refuse_unused({"sigma": self.sigma}, "uniform rewards")
+        weights = own_table("weights", self.weights, (None, None), self.distribution)
+        self._settle(_sizes(*weights.shape)[0], weights=weights)
+        super().__post_init__()
 
     @property
     def n_features(self) -> int:
@@ -71,13 +79,10 @@ def contextual_bandit(
         clusters: With `weights`: a label for each arm, or nested lists of arms. By default there are none.
         instance_seed: Decides the drawn instance. By default it is 0, and under `lewisgym.run` each run's seed.
     """
-    horizon = checks.whole("horizon", horizon, high=MAX_HORIZON)
-    rng = instance_rng(instance_seed)
     if weights is not None:
         refuse_unused({"n_clusters": n_clusters, "spread": spread}, "weights")
         weights = own_table("weights", weights, (n_arms, n_features), "uniform")
-        n, _ = _sizes(*weights.shape)
-        tree = flat_tree(n) if clusters is None else as_tree(clusters, n)
+        tree: Any = None if clusters is None else as_tree(clusters, len(weights))
         return ContextualBandit(weights=weights, tree=tree, horizon=horizon)
     if clusters is not None:
         raise ValueError("clusters needs weights; to size drawn clusters, pass n_clusters")
@@ -85,10 +90,13 @@ def contextual_bandit(
     n, d = _sizes(400 if n_arms is None else n_arms, 5 if n_features is None else n_features)
     k = checks.whole("n_clusters", 20 if n_clusters is None else n_clusters, high=MAX_ARMS)
     spread = checks.real("spread", 0.5 if spread is None else spread, high=LARGEST)
+    return ContextualBandit.drawn(functools.partial(_around_centers, n, k, d, spread), instance_seed, horizon=horizon)
+
+
+def _around_centers(n: int, k: int, d: int, spread: float, rng: np.random.Generator) -> dict[str, Any]:
     used, labels = np.unique(rng.integers(k, size=n), return_inverse=True)
     weights = rng.standard_normal((len(used), d))[labels] + spread * rng.standard_normal((n, d))
-    redraw = functools.partial(contextual_bandit, n, k, d, spread, horizon) if instance_seed is None else None
-    return ContextualBandit(weights=weights, tree=tree_of_levels(n, [labels]), horizon=horizon, redraw=redraw)
+    return {"weights": weights, "tree": tree_of_levels(n, [labels])}
 
 
 def _sizes(n_arms: int, n_features: int) -> tuple[int, int]:

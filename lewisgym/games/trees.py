@@ -25,6 +25,12 @@ class Tree:
     def __post_init__(self) -> None:
         self.parent.flags.writeable = self.leaf.flags.writeable = False
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    def __hash__(self) -> int:
+        return hash(self.leaf.tobytes())
+
     def __repr__(self) -> str:
         return f"<Tree: {self.n_arms} arms, {len(self.parent)} nodes>"
 

@@ -29,7 +29,7 @@ class Program(NamedTuple):
     vertex: Vertex
     rows: np.ndarray
     place: np.ndarray
-    """(arms,) in Newton's system. The vertex's own arms go last, which leaves its factor nearly empty."""
+    """(arms,) each arm's place in Newton's system. With the vertex's own arms last, its factor is nearly empty."""
     slack: np.ndarray
     """(constraints,) An arm's slack is its weight. All are zero until the first solve."""
     dual: np.ndarray
@@ -101,7 +101,7 @@ def allocate(program: Program, means: np.ndarray, variance: float, tolerance: fl
 
 @kernel
 def _ceiling(program: Program, found: np.ndarray, distances: np.ndarray, gains: np.ndarray) -> float:
-    """Of max D. With multipliers q and y, any feasible w has D(w) Σ q_j/d_j ≤ (Σ q_j/d_j ∇d_j - Gᵀy)ᵀw."""
+    """Bound max D from above. With multipliers q and y, a feasible w has D(w) Σ q_j/d_j ≤ (Σ q_j/d_j ∇d_j - Gᵀy)ᵀw."""
     vertex, rows, _, _, dual = program
     n_arms, mass, largest = len(gains), 0.0, -np.inf
     for arm in range(n_arms):

@@ -5,7 +5,7 @@ import numpy as np
 from lewisgym.jit import kernel
 
 SMALLEST_PIVOT = 1e-15
-"""As a share of the diagonal entry. What is smaller is rounding."""
+"""A pivot under this share of its diagonal entry is rounding."""
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The nearest instance under which a neighbor is as good as the best policy. Divergences are in nats.
 
-`variance` is σ² for Gaussian arms, and `BERNOULLI` for Bernoulli arms.
+`variance` is σ² for Gaussian arms, and `BERNOULLI_ARMS` for Bernoulli arms.
 """
 
 import math
@@ -11,18 +11,18 @@ from lewisgym.games.constrained import Problem
 from lewisgym.games.polytope import ROUNDING, Vertex
 from lewisgym.jit import kernel
 
-BERNOULLI = 0.0
+BERNOULLI_ARMS = 0.0
 LEAST_WEIGHT = 1e-15
 """Stands in for a weight of zero, at which an arm's mean moves for free."""
 
 
 def variance_of(problem: Problem) -> float:
-    return BERNOULLI if problem.bernoulli else float(problem.sigma) ** 2
+    return BERNOULLI_ARMS if problem.bernoulli else float(problem.sigma) ** 2
 
 
 @kernel
 def kl(mean: float, other: float, variance: float) -> float:
-    if variance != BERNOULLI:
+    if variance != BERNOULLI_ARMS:
         return (mean - other) ** 2 / (2 * variance)
     other = min(max(other, 1e-300), 1 - 1e-16)
     # With log1p, close means keep their digits.
@@ -57,14 +57,14 @@ def confuse(
     for k in range(width):
         mean = found[0, k] = means[arms[edge, k]]
         found[1, k] = 0.0
-        own = variance if variance != BERNOULLI else max(mean * (1 - mean), 1e-3)
+        own = variance if variance != BERNOULLI_ARMS else max(mean * (1 - mean), 1e-3)
         found[2, k] = own / max(weights[arms[edge, k]], LEAST_WEIGHT)
         lead += steps[edge, k] * mean
         spread += steps[edge, k] ** 2 * found[2, k]
     if lead <= 0:
         return 0.0
     found[3, 0] = gamma = lead / spread
-    if variance != BERNOULLI:
+    if variance != BERNOULLI_ARMS:
         for k in range(width):
             shift = gamma * steps[edge, k] * found[2, k]
             found[0, k] -= shift

@@ -13,16 +13,16 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.games.constrained import Problem
 from lewisgym.jit import kernel
-from lewisgym.solvers.confusion import BERNOULLI, confuse, is_beaten, nearest, variance_of
+from lewisgym.solvers.confusion import BERNOULLI_ARMS, confuse, is_beaten, nearest, variance_of
 
 FIRST_PULLS = {"gaussian": 1, "bernoulli": 10}
 OPEN, SETTLED, BEATEN = range(3)
 
 
-class Rule(NamedTuple):
+class StoppingRule(NamedTuple):
     variance: float
     first_pulls: int
-    """Of each arm, before the rule applies."""
+    """The rule applies once each arm has this many pulls."""
     confidence: float
     """ln(1/δ), and inf for a fixed budget."""
     proven: bool
@@ -33,7 +33,7 @@ class Evidence:
         self.problem = problem
         confidence = math.inf if problem.delta is None else -math.log(problem.delta)
         proven = problem.threshold == "proven"
-        self.rule = Rule(variance_of(problem), FIRST_PULLS[problem.distribution], confidence, proven)
+        self.rule = StoppingRule(variance_of(problem), FIRST_PULLS[problem.distribution], confidence, proven)
         self.pulls = 0
         self.counts, self.sums, self.means = np.zeros((3, problem.n_arms))
         self.vertex = problem.feasible.start
@@ -41,6 +41,8 @@ class Evidence:
         """Whether the stopping rule is met."""
 
     def add(self, arm: int, reward: float) -> None:
+        if not (0 <= reward <= 1 if self.rule.variance == BERNOULLI_ARMS else math.isfinite(reward)):
+            raise ValueError(f"{reward} cannot be the reward of a {self.problem.distribution.title()} arm")
         self.pulls += 1
         record(self.counts, self.sums, self.means, arm, reward)
         self.review()
@@ -52,12 +54,17 @@ class Evidence:
         self.settled = found == SETTLED
 
     @property
+    def ready(self) -> bool:
+        """Whether every arm has had its first pulls."""
+        return self.counts.min() >= self.rule.first_pulls
+
+    @property
     def policy(self) -> np.ndarray:
         return self.problem.feasible.best(self.means, self.vertex).policy.copy()
 
     @property
     def statistic(self) -> float:
-        if self.counts.min() < self.rule.first_pulls:
+        if not self.ready:
             return 0.0
         return nearest(self.vertex, self.means, self.counts, self.rule.variance, self.means.copy())
 
@@ -74,7 +81,7 @@ def record(counts: np.ndarray, sums: np.ndarray, means: np.ndarray, arm: int, re
 
 
 @kernel
-def threshold(rule: Rule, counts: np.ndarray) -> float:
+def threshold(rule: StoppingRule, counts: np.ndarray) -> float:
     total, fewest = 0.0, np.inf
     for count in counts:
         total += count
@@ -83,12 +90,12 @@ def threshold(rule: Rule, counts: np.ndarray) -> float:
         return rule.confidence + math.log(1 + math.log(total))
     level = rule.confidence
     for count in counts:
-        level += math.log(4 * count if rule.variance == BERNOULLI else 1 + count) / 2
-    return level if rule.variance == BERNOULLI else level * (1 + 1 / fewest)
+        level += math.log(4 * count if rule.variance == BERNOULLI_ARMS else 1 + count) / 2
+    return level if rule.variance == BERNOULLI_ARMS else level * (1 + 1 / fewest)
 
 
 @kernel
-def verdict(rule: Rule, vertex: Any, counts: np.ndarray, means: np.ndarray) -> int:
+def verdict(rule: StoppingRule, vertex: Any, counts: np.ndarray, means: np.ndarray) -> int:
     for count in counts:
         if count < rule.first_pulls:
             return OPEN
@@ -102,7 +109,7 @@ def verdict(rule: Rule, vertex: Any, counts: np.ndarray, means: np.ndarray) -> i
 
 
 def checked_policy(problem: Problem, policy: Any) -> np.ndarray:
-    """A recommendation: a probability for each arm, or one arm's number."""
+    """Return the (arms,) policy of a recommendation, which is a probability for each arm or one arm's number."""
     if np.ndim(policy) == 0:
         return np.eye(problem.n_arms)[checks.whole("the recommended arm", policy, 0, problem.n_arms - 1)]
     return checks.distributions("the recommended policy", policy, (problem.n_arms,))

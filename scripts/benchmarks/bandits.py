@@ -10,7 +10,8 @@ from mabwiser.mab import MAB, LearningPolicy
 import lewisgym
 from benchmarks import Row, seconds
 from benchmarks._bandit_peers import counting, linear
-from lewisgym.baselines.bandits.agent import BanditAgent
+from lewisgym import registry
+from lewisgym.baselines import BanditAgent
 
 SEEDS = 50
 NUMPY = f"NumPy over {SEEDS} seeds"
@@ -30,7 +31,7 @@ def vectorized(peer: Any, name: str, table: np.ndarray, rounds: int) -> float:
 
 def fused_rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    for n_arms, horizon, goal in ((10, 1000, 2), (10, 10_000, 2), (1000, 1000, 10)):
+    for n_arms, horizon, goal in ((10, 1000, 2.5), (10, 10_000, 2.5), (1000, 1000, 50)):
         peer = vectorized(counting, "ts", rng.random((SEEDS, n_arms)), horizon)
         ours = fused("Bandit-v0", "ts", horizon, n_arms=n_arms)
         yield Row(f"A `ts` pull, {n_arms:,} arms, horizon {horizon:,}", ours, NUMPY, peer, goal)
@@ -40,11 +41,11 @@ def fused_rows() -> Iterator[Row]:
         tree = {"instance": "sorted_tree"} if len(shape) > 2 else {"n_clusters": 32, "best_cluster_size": 32}
         ours = fused("ClusteredBandit-v0", name, 3000, n_arms=1024, **tree)
         peer = vectorized(counting, name, rng.random((SEEDS, *shape)), 3000)
-        yield Row(f"A `{name}` pull, 1,024 arms", ours, NUMPY, peer, 1)
+        yield Row(f"A `{name}` pull, 1,024 arms", ours, NUMPY, peer, 2)
 
     for name, shape in {"lints": (400,), "linucb": (400,), "lintsc": (20, 20), "linucbc": (20, 20)}.items():
         peer = vectorized(linear, name, rng.standard_normal((SEEDS, *shape, 5)), LINEAR_ROUNDS)
-        yield Row(f"A `{name}` pull, 400 arms", fused("ContextualBandit-v0", name, 3000), NUMPY, peer, 1)
+        yield Row(f"A `{name}` pull, 400 arms", fused("ContextualBandit-v0", name, 3000), NUMPY, peer, 2)
 
 
 def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = None, rounds: int = 200) -> Row:
@@ -67,8 +68,28 @@ def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = No
     return Row(work, seconds(ours, rounds), "MABWiser", seconds(theirs, rounds, repeats=1, warm_up=False), 1)
 
 
+def accelerator_rows() -> Iterator[Row]:
+    """Each accelerator beside its definition, which is what a subclass runs."""
+    games = {
+        "Bandit-v0": "ts ucb1 random",
+        "ClusteredBandit-v0": "tsc hts tsmax ucbc uct",
+        "ContextualBandit-v0": "lints lintsc linucb linucbc",
+        "ConstrainedBandit-v0": "ctns cge ptns uniform oracle",
+    }
+    for id, names in games.items():
+        game = lewisgym.game(id, horizon=1000, **({"delta": None} if "Constrained" in id else {}))
+        for name in names.split():
+            subclass = type("Subclass", (registry.entry_point(game.family.agents[name].build),), {})
+            ours, plain = (
+                seconds(functools.partial(lewisgym.run, game, agent, seeds, workers=1, progress=False), seeds * 1000, 2)
+                for agent, seeds in ((name, SEEDS), (subclass, 2))
+            )
+            yield Row(f"A `{name}` pull in `{id}`, accelerated", ours, "Its definition", plain, 2)
+
+
 def rows() -> Iterator[Row]:
     yield from fused_rows()
+    yield from accelerator_rows()
     for n_arms in (10, 100):
         yield stepped_row("ts", LearningPolicy.ThompsonSampling(), n_arms)
         yield stepped_row("ucb1", LearningPolicy.UCB1(), n_arms)

@@ -1,12 +1,13 @@
 import pickle
+from fractions import Fraction
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 import lewisgym
-from lewisgym.baselines.bandits.agent import RECIPES, BanditAgent
-from lewisgym.baselines.bandits.runs import run_seeds
+from lewisgym.baselines import TSC, UCB1, BanditAgent, LinUCB, Thompson
+from lewisgym.baselines.trainer import split_seed
 
 PLAIN, CLUSTERED, CONTEXTUAL = IDS = ("Bandit-v0", "ClusteredBandit-v0", "ContextualBandit-v0")
 KMEANS = {"instance": "kmeans", "n_arms": 1000, "n_clusters": 32}
@@ -37,7 +38,7 @@ def run(id, agent, seeds=1, agent_kwargs=None, **arguments):
 
 
 def home(name):
-    return CONTEXTUAL if RECIPES[name].is_linear else CLUSTERED
+    return CONTEXTUAL if name.startswith("lin") else CLUSTERED
 
 
 class FirstArm:
@@ -61,25 +62,35 @@ def test_regret_matches_an_independent_implementation(name, arguments, mean, dev
     assert regret.mean() == pytest.approx(mean, abs=3 * np.hypot(deviation, regret.std()) / np.sqrt(seeds))
 
 
-@pytest.mark.parametrize(
-    ("name", "arguments"),
-    [(name, {} if RECIPES[name].is_linear else {"instance": "kmeans", "depth": 2}) for name in RECIPES]
-    + [(name, {"distribution": "gaussian", "sigma": 0.3, "n_arms": 200}) for name in ("ts", "tsmax", "uct")],
-)
-def test_stepping_through_gym_gives_the_fused_loops_very_regret(name, arguments):
-    arguments = arguments | {"horizon": 1100}
-    env = lewisgym.record_scores(gym.make(f"lewisgym/{home(name)}", instance_seed=7, **arguments))
-    noise_seed, agent_seed = run_seeds(7)
-    agent = BanditAgent.for_task(name, env.unwrapped.game, agent_seed)
-    (observation, _), regret = env.reset(seed=noise_seed), []
+def test_the_definition_of_tsc_matches_it_too():
+    regret = run(CLUSTERED, type("Same", (TSC,), {}), 8).table["regret"]
+    assert regret.mean() == pytest.approx(174, abs=3 * 33 * np.sqrt(1 / 8 + 1 / 50))
+
+
+@pytest.mark.parametrize(("id", "definition"), [(PLAIN, Thompson), (CLUSTERED, TSC), (CONTEXTUAL, LinUCB)])
+def test_a_loop_through_gym_gives_a_runs_very_regret(id, definition):
+    env = lewisgym.record_scores(gym.make(f"lewisgym/{id}", instance_seed=7, horizon=1100))
+    game_seed, agent_seed = split_seed(7)
+    agent = definition(env.unwrapped.game, agent_seed)
+    (observation, _), regret = env.reset(seed=game_seed), []
     for _ in range(1100):
         arm = agent.act(observation)
         following, reward, _, _, info = env.step(arm)
         agent.learn(observation, arm, reward, info)
         observation = following
         regret.append(info["score_regret"])
-    curve = run(home(name), name, [7], **arguments).curves
+    curve = run(id, type("Same", (definition,), {}), [7], horizon=1100).curves
     assert curve["regret"].tolist() == pytest.approx(np.array(regret)[curve["step"] - 1])
+
+
+def test_a_subclass_changes_the_choice_of_cluster():
+    class First(TSC):
+        def choose_cluster(self, observation):
+            return self.task.clusters[0]
+
+    own = {"means": [0.1, 0.9, 0.1, 0.9], "clusters": ["a", "b", "a", "b"], "horizon": 100}
+    first, plain = run(CLUSTERED, [First, TSC], **own).table["regret"]
+    assert first == pytest.approx(80) and plain < 15
 
 
 def test_uct_plays_a_highest_index_at_every_level():
@@ -113,6 +124,40 @@ def test_linucb_plays_the_highest_ridge_bound():
         agent.learn(x, arm, reward := x[arm % 4] + rng.normal())
         gram[arm] += np.outer(x, x)
         moments[arm] += reward * x
+
+
+def exact_ridge(contexts, rewards, x):
+    """Return xᵀm and xᵀB⁻¹x, by elimination in fractions."""
+    contexts, rewards, x = (np.vectorize(Fraction)(each) for each in (contexts, rewards, x))
+    system = np.column_stack([np.eye(len(x), dtype=int) + contexts.T @ contexts, x])
+    for k in range(len(x)):
+        pivot = system[k] / system[k, k]
+        system = system - np.outer(system[:, k], pivot)
+        system[k] = pivot
+    return float(system[:, -1] @ (contexts.T @ rewards)), float(system[:, -1] @ x)
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        lambda time, z: [1, time, z],
+        lambda time, z: [time, 500 * time, z, 1],
+        lambda time, z: [z, time, time],
+        lambda time, z: [1e-9 * z, 1e-30, z, z],
+    ],
+    ids=["a Unix time", "two units of it", "the same twice", "tiny and collinear"],
+)
+def test_the_ridge_is_exact_whatever_the_features_sizes(features):
+    rng = np.random.default_rng(0)
+    times, signals = 1.7e9 + rng.uniform(0, 1e6, 120), rng.normal(size=120)
+    contexts = np.array([features(time, z) for time, z in zip(times, signals, strict=True)])
+    agent = BanditAgent("linucb", 2, n_features=contexts.shape[1], seed=0)
+    for number, context in enumerate(contexts):
+        agent.learn(context, number % 2, (-1) ** number * signals[number])
+    for x in contexts[:2]:
+        (mean, _), (deviation, _) = agent.agent.predict(np.arange(2), x)
+        assert (mean, deviation**2) == pytest.approx(exact_ridge(contexts[::2], signals[::2], x), rel=1e-3)
+    assert np.mean([agent.act(x) == (z < 0) for x, z in zip(contexts, signals, strict=True)]) > 0.95
 
 
 def test_ties_are_broken_at_random():
@@ -149,6 +194,11 @@ def test_an_agent_pickles_with_its_random_state():
         (lambda: BanditAgent("ts", 3).learn(None, 3, 1), "action must be a whole number from 0 to 2"),
         (lambda: BanditAgent("lints", 3, n_features=2).act([1, 2, 3]), "observation must have length 2"),
         (lambda: BanditAgent("lints", 3, n_features=2).act([1, np.nan]), "observation must be finite"),
+        (lambda: BanditAgent("lints", 3, n_features=2).learn([1, 1.7e18], 0, 1), "at most 1e.12 in size, so rescale"),
+        (lambda: UCB1(lewisgym.game(PLAIN), 0).learn(None, 0, np.inf), "reward must be finite"),
+        (lambda: Thompson(lewisgym.game(PLAIN), 0).learn(None, 0, 2), "Beta posterior needs rewards in"),
+        (lambda: run(PLAIN, LinUCB), "needs a game with contexts"),
+        (lambda: run(CONTEXTUAL, Thompson), "needs Bernoulli or Gaussian arms"),
         (lambda: BanditAgent("lints", 3), "n_features"),
         (lambda: BanditAgent("lints", 10**5, n_features=1000), "n_features² must be at most"),
         (lambda: BanditAgent("tsc", 3), "needs clusters"),
@@ -161,6 +211,10 @@ def test_an_agent_pickles_with_its_random_state():
 def test_bad_input_is_named(attempt, message):
     with pytest.raises((TypeError, ValueError), match=message):
         attempt()
+
+
+def test_an_agent_does_not_draw_the_numbers_of_an_environment_with_its_seed():
+    assert BanditAgent("ts", 3, seed=0).agent.rng.random() != np.random.default_rng(0).random()
 
 
 def test_a_seeds_result_does_not_depend_on_the_others():

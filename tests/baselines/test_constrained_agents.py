@@ -10,13 +10,16 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import lewisgym
-from lewisgym.baselines import Explorer
+from lewisgym import registry
+from lewisgym.baselines import CGE, CTnS, Explorer, UniformAllocation
 from lewisgym.baselines.constrained import game_explorer
-from lewisgym.baselines.constrained.explorer import Learner
-from lewisgym.baselines.constrained.projection import Region, project
-from lewisgym.games.constrained import feasible_set
+from lewisgym.baselines.constrained.stepwise import ConstrainedTask
+from lewisgym.baselines.kernels import constrained as kernels
+from lewisgym.baselines.trainer import split_seed
+from lewisgym.games.constrained import ConstrainedGame, feasible_set
 from lewisgym.metrics.hardness import optimal_proportions
-from lewisgym.solvers.confusion import BERNOULLI, kl
+from lewisgym.solvers.confusion import BERNOULLI_ARMS, kl
+from lewisgym.solvers.projection import Region, project
 
 ID = "ConstrainedBandit-v0"
 AGENTS = ["ctns", "cge", "ptns", "uniform", "oracle"]
@@ -73,24 +76,67 @@ def test_a_seed_does_not_depend_on_the_others():
         pd.testing.assert_frame_equal(together.reset_index(drop=True), alone, check_exact=True)
 
 
-@pytest.mark.parametrize("arguments", [{"sigma": 0.7}, COINS])
-@pytest.mark.parametrize("agent", AGENTS[:4])
-def test_the_compiled_loop_is_asking_and_telling_in_the_environment(agent, arguments):
-    env = gym.make(f"lewisgym/{ID}", **arguments, horizon=2500)
-    game, known = env.game, {name: value for name, value in arguments.items() if name != "means"}
-    learner = Learner(game.problem, agent, np.random.default_rng(1))
-    learner.play(game, np.random.default_rng(0))
-    explorer = Explorer(5, agent=agent, seed=1, **{"A": game.A, "b": game.b} | known)
-    env.reset(seed=0)
-    while env.running:
+@pytest.mark.parametrize("arguments", [{"sigma": 0.5, "stopping": "agent"}, COINS])
+@pytest.mark.parametrize("name", [*AGENTS, "random"])
+def test_the_accelerator_makes_the_definitions_pulls(name, arguments):
+    class Plain(registry.entry_point(registry.CONSTRAINED.agents[name].build)):
+        def act(self, observation):
+            if not self.evidence.ready:
+                self.rng.random()  # The accelerator draws a number for every pull.
+            return super().act(observation)
+
+        def ascend(self, gains):
+            """The best response magnifies the sixth digit, so take the accelerator's root, which has its own test."""
+            kernels.whiten(vars(self).setdefault("inverses", kernels.first_inverses(5)), gains)
+            self.weights += gains / np.sqrt(2)
+            project(self.region, self.weights)
+
+    options = {} if issubclass(Plain, UniformAllocation) else {"exploration": 1.5}
+    fused, plain = (
+        lewisgym.run(ID, each, 1, arguments | {"horizon": 2100}, options, workers=1) for each in (name, Plain)
+    )
+    np.testing.assert_array_equal(fused.systems["counts"], plain.systems["counts"])
+    pd.testing.assert_frame_equal(fused.table, plain.table)
+
+
+@pytest.mark.parametrize("agent", ["ctns", "ptns"])
+def test_an_explorer_asks_for_the_pulls_of_a_run(agent):
+    arguments = {"sigma": 0.3, "threshold": "heuristic", "horizon": 1500}
+    env = gym.make(f"lewisgym/{ID}", **arguments)
+    explorer = Explorer(5, env.game.A, env.game.b, agent, sigma=0.3, threshold="heuristic")
+    env.reset(seed=split_seed(0)[0])
+    while not explorer.done and explorer.counts.sum() < 1500:
         _, reward, terminated, _, _ = env.step(explorer.ask())
         explorer.tell(explorer.ask(), reward)
         assert explorer.done == terminated
-        if env.steps == 100:
+        if explorer.counts.sum() == 20:
             explorer = pickle.loads(pickle.dumps(explorer))
-    np.testing.assert_array_equal(explorer.counts, learner.evidence.counts)
-    np.testing.assert_array_equal(explorer.policy, learner.evidence.policy)
+    systems = lewisgym.run(ID, agent, 1, arguments, workers=1).systems
+    np.testing.assert_array_equal([explorer.counts, explorer.policy], [systems["counts"][0], systems["policy"][0]])
     assert (explorer.progress > 1) == explorer.done
+
+
+def test_an_explorer_has_the_proven_threshold():
+    explorer = Explorer(2)
+    for arm, outcome in [(0, 1), (1, 0)] * 8:
+        explorer.tell(arm, outcome)
+    assert explorer.progress == pytest.approx(8 / 4 / ((1 + 1 / 8) * (np.log(10) + np.log(9))))
+
+
+class Reversed(ConstrainedGame):
+    def pay(self, noise, arm):
+        return -super().pay(noise, arm)
+
+
+def test_a_changed_method_or_rule_is_never_ignored():
+    class Even(CTnS):
+        def proportions(self):
+            return np.full(5, 0.2)
+
+    counts = lewisgym.run(ID, Even, 1, {"delta": None, "horizon": 200}, workers=1).systems["counts"]
+    assert counts.tolist() == [[40] * 5]
+    game = lewisgym.game(ID, means=[1, 0], sigma=0.1)
+    assert lewisgym.run(Reversed(**vars(game)), "ctns", workers=1).systems["policy"].tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize("agent", ["ctns", "cge", "ptns"])
@@ -124,22 +170,22 @@ def test_projection(seed, n_rows):
     assert (point - nearest) @ (farthest - nearest) < 1e-5
 
 
-def test_adagrad_has_the_inverse_square_root():
-    rng = np.random.default_rng(0)
-    inverses, total = game_explorer.first_inverses(4), 0.1 * np.eye(4)
-    for gains in rng.random((300, 4)) * 10.0 ** rng.uniform(-3, 2, (300, 1)):
-        total += np.outer(gains, gains)
-        values, vectors = np.linalg.eigh(total)
-        expected = vectors @ (vectors.T @ gains / np.sqrt(values))
-        game_explorer.whiten(inverses, gains)
-        assert np.linalg.norm(gains - expected) < 1e-4 * np.linalg.norm(expected)
+def test_the_accelerators_adagrad_step_is_the_definitions():
+    rng, agent = np.random.default_rng(0), CGE(ConstrainedTask.of(lewisgym.game(ID).problem), 0)
+    inverses = kernels.first_inverses(5)
+    for gains in rng.random((300, 5)) * 10.0 ** rng.uniform(-3, 2, (300, 1)):
+        before = agent.weights.copy()
+        agent.ascend(gains)
+        kernels.whiten(inverses, gains)
+        project(agent.region, after := before + gains / np.sqrt(2))
+        assert np.linalg.norm(after - agent.weights) < 1e-4 * np.linalg.norm(gains)
 
 
 @given(st.integers(0, 99), st.floats(1e-6, 0.1))
 def test_bernoulli_confidence_limits(percent, level):
     upper = game_explorer.upper_mean(percent / 100, level)
     assert upper > percent / 100
-    assert kl(percent / 100, upper, BERNOULLI) == pytest.approx(level, rel=1e-4)
+    assert kl(percent / 100, upper, BERNOULLI_ARMS) == pytest.approx(level, rel=1e-4)
 
 
 def test_an_outside_agent_has_the_same_columns_and_learns_nothing_hidden():
@@ -167,6 +213,6 @@ def test_an_outside_agent_has_the_same_columns_and_learns_nothing_hidden():
     assert runs[["stopped", "correct"]].all(axis=None)
     (task, seed), _ = told
     assert {name for name, value in task.items() if isinstance(value, np.ndarray)} == {"A", "b"}
-    assert seed != 0
+    assert seed != 0 and len(task["problem"]["feasible"]._known) == 1
     own = lewisgym.run(ID, Stubborn, env_kwargs={"stopping": "agent"}, agent_kwargs={"budget": 12}, workers=1)
     assert own.table[["stopping_time", "correct"]].values.tolist() == [[12, False]]

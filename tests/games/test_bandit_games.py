@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import pickle
 
@@ -9,6 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lewisgym
+from lewisgym.games.bandits import Bandit
+from lewisgym.games.clustered import ClusteredBandit
+from lewisgym.games.contextual import ContextualBandit
 from lewisgym.games.kmeans import split_by_kmeans
 from lewisgym.games.trees import as_tree
 
@@ -160,3 +164,41 @@ def test_a_tree_of_any_shape_survives_a_round_trip(shape):
 def test_bad_arguments_are_named(id, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         lewisgym.game(id, **arguments)
+
+
+def test_games_built_by_hand_are_checked_and_play():
+    game = Bandit(means=[0.1, 0.9], horizon=500)
+    assert lewisgym.run(game, "ts", workers=1).table["regret"][0] < 20
+    assert ClusteredBandit(means=[0, 1, 0], tree=["a", "b", "a"]).tree.clusters.tolist() == [0, 1, 0]
+    assert Bandit(means=[5, 7], distribution="gaussian").sigma == 1
+    assert ContextualBandit(weights=[[1, 0], [0, 1], [1, 1]]).n_arms == 3
+    for build, message in [
+        (lambda: Bandit(means=[0.1, 9]), "means must lie in"),
+        (lambda: Bandit(means=[0.1], horizon=0), "horizon"),
+        (lambda: ClusteredBandit(means=[0, 1, 0], tree=["a", "b"]), "cover all 3 arms"),
+        (lambda: ContextualBandit(weights=[1, 2]), "weights must have shape"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            build()
+
+
+@pytest.mark.parametrize(
+    ("id", "arguments", "table"),
+    [
+        ("Bandit-v0", {}, "means"),
+        ("ClusteredBandit-v0", {}, "means"),
+        ("ContextualBandit-v0", {}, "weights"),
+        ("ConstrainedBandit-v0", {"instance": "random"}, "means"),
+    ],
+)
+def test_a_seeds_instance_keeps_what_was_changed_in_a_drawn_game(id, arguments, table):
+    game = lewisgym.game(id, **arguments)
+    own = type("Own", (type(game),), {})
+    fields = {field.name: getattr(game, field.name) for field in dataclasses.fields(game) if field.init}
+    shorter = own(**fields | {"horizon": 7}).for_seed(3)
+    assert (type(shorter), shorter.horizon) == (own, 7)
+    np.testing.assert_array_equal(
+        getattr(shorter, table), getattr(lewisgym.game(id, **arguments, instance_seed=3), table)
+    )
+    halved = dataclasses.replace(game, **{table: getattr(game, table) / 2})
+    np.testing.assert_array_equal(getattr(halved.for_seed(3), table), getattr(game, table) / 2)

@@ -1,1 +1,1 @@
-"""The regret agents: one descent of a tree (`descent`), step by step (`agent`) or fused (`trainer`)."""
+"""The agents that minimize regret, a file for each paper. Their accelerators are in `kernels.bandits`."""

@@ -1,48 +1,21 @@
-"""The baselines as agents that act and learn a round at a time, with or without an environment."""
+"""The regret baselines without an environment, with checks of what they are told."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+from gymnasium import spaces
 
-from lewisgym import checks
-from lewisgym.baselines.bandits import descent
-from lewisgym.baselines.bandits.learner import BETA, LINEAR_DRAW, LINEAR_UCB, NORMAL, RANDOM, UCB, new_learner
+from lewisgym import checks, registry
+from lewisgym.baselines.bandits.clustered import TreePolicy, TwoLevelPolicy
+from lewisgym.baselines.bandits.linear import LinearPolicy
+from lewisgym.baselines.bandits.stepwise import BanditTask
+from lewisgym.baselines.bandits.thompson import Thompson
+from lewisgym.baselines.bandits.ucb import UCB1
+from lewisgym.baselines.trainer import split_seed
 from lewisgym.games.actions import choice
-from lewisgym.games.bandits import LARGEST, checked_sigma, refuse_unused, seed_for
+from lewisgym.games.bandits import LARGEST, MAX_HORIZON, checked_sigma, refuse_unused
 from lewisgym.games.contextual import MAX_FEATURES
-from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, flat_tree, tree_of_levels
-
-MAX_COVARIANCE = 2**27
-"""Entries of all nodes' B⁻¹: a gigabyte."""
-NO_CONTEXT = np.ones(1)
-
-
-class Recipe(NamedTuple):
-    kind: int
-    """Of index. `BETA` becomes `NORMAL` for Gaussian rewards."""
-    splits: int | None
-    """How many of the tree's splits the agent uses; None for all."""
-    pools: bool = True
-
-    @property
-    def is_linear(self) -> bool:
-        return self.kind in (LINEAR_DRAW, LINEAR_UCB)
-
-
-RECIPES = {
-    "ts": Recipe(BETA, 0),
-    "tsc": Recipe(BETA, 1),
-    "hts": Recipe(BETA, None),
-    "tsmax": Recipe(BETA, 1, pools=False),
-    "ucb1": Recipe(UCB, 0),
-    "ucbc": Recipe(UCB, 1),
-    "uct": Recipe(UCB, None),
-    "lints": Recipe(LINEAR_DRAW, 0),
-    "lintsc": Recipe(LINEAR_DRAW, 1),
-    "linucb": Recipe(LINEAR_UCB, 0),
-    "linucbc": Recipe(LINEAR_UCB, 1),
-    "random": Recipe(RANDOM, 0),
-}
+from lewisgym.games.trees import MAX_ARMS, as_tree, flat_tree
 
 
 class BanditAgent:
@@ -52,14 +25,14 @@ class BanditAgent:
     random state.
 
     Args:
-        name: One of `RECIPES`.
+        name: A baseline of any of the three bandits, such as "ts". `agent` is then the instance of its class.
         n_arms: The number of arms, unless `clusters` tells it.
         clusters: A label for each arm, arms' numbers in nested lists or dicts, or a `Tree`.
         n_features: The length of a context, for the linear agents.
-        distribution: Of rewards, for the others: "bernoulli" (the default) or "gaussian".
+        distribution: The law of the rewards, for the others: "bernoulli" (the default) or "gaussian".
         sigma: The standard deviation of Gaussian rewards; 1 by default.
         exploration: Multiplies a confidence bonus, or the spread of a normal draw.
-        seed: For the agent's own draws; by default they differ every time.
+        seed: Decides the agent's own draws; by default they differ every time.
     """
 
     def __init__(
@@ -74,31 +47,36 @@ class BanditAgent:
         exploration: float = 1.0,
         seed: int | None = None,
     ) -> None:
-        self.name = checks.one_of("agent", name, RECIPES)
-        kind, _, pools = recipe = RECIPES[name]
-        tree = _tree_for(name, n_arms, clusters)
-        self.n_arms, self.n_features = tree.n_arms, n_features
-        scale = checks.real("exploration", exploration, 1 / LARGEST, LARGEST)
-        if recipe.is_linear:
+        definition = _definition(name)
+        n_arms = None if n_arms is None else checks.whole("n_arms", n_arms, high=MAX_ARMS)
+        clustered = issubclass(definition, TwoLevelPolicy | TreePolicy)
+        if clusters is not None:
+            tree = as_tree(clusters, n_arms)
+        elif n_arms is None or clustered:
+            raise TypeError(f"the agent {name!r} needs {'clusters' if clustered else 'n_arms'}")
+        else:
+            tree = flat_tree(n_arms)
+        if issubclass(definition, LinearPolicy):
             refuse_unused({"distribution": distribution, "sigma": sigma}, f"the agent {name!r}")
-            n_features = checks.whole("n_features", n_features, high=MAX_FEATURES)
-            checks.whole("(arms + clusters) × n_features²", len(tree.parent) * n_features**2, high=MAX_COVARIANCE)
+            distribution, n_features = "uniform", checks.whole("n_features", n_features, high=MAX_FEATURES)
         else:
             refuse_unused({"n_features": n_features}, f"the agent {name!r}")
             distribution = "bernoulli" if distribution is None else distribution
-            scale *= checked_sigma(distribution, sigma) or 1.0
-            kind = NORMAL if kind == BETA and distribution == "gaussian" else kind
-        if kind in (BETA, RANDOM) and exploration != 1:
-            raise ValueError(f"exploration scales a bonus or a normal draw, and {name!r} has neither here")
-        self._bounded = kind == UCB and distribution == "bernoulli"
-        entropy = np.random.SeedSequence() if seed is None else seed_for("learner", checks.whole("seed", seed, 0))
-        self.learner = new_learner(kind, scale, pools, tree, n_features or 0, entropy)
+            sigma = checked_sigma(distribution, sigma)
+        self.name, self.n_arms, self.n_features = name, tree.n_arms, n_features
+        both = spaces.Box(-LARGEST, LARGEST, (n_features or 2,)), spaces.Discrete(tree.n_arms)
+        task = BanditTask(*both, MAX_HORIZON, tree, distribution, sigma, n_features)
+        # Split, so that an environment which is reset with the same number draws other numbers.
+        _, seed = split_seed(None if seed is None else checks.whole("seed", seed, 0))
+        self.agent = definition(task, seed, exploration)
+        self._binary = distribution == "bernoulli" and issubclass(definition, Thompson)
+        self._bounded = distribution == "bernoulli" and issubclass(definition, UCB1)
 
     @classmethod
     def for_task(cls, name: str, task: Any, seed: int | None = None, exploration: float = 1.0) -> Self:
-        """The agent for a `BanditTask` or a game, of which it reads only what a learner may know."""
+        """Build the agent for a `BanditTask` or a game, of which it reads only what a learner may know."""
         known: dict[str, Any] = {}
-        if RECIPES[checks.one_of("agent", name, RECIPES)].is_linear:
+        if issubclass(_definition(name), LinearPolicy):
             known = {"n_features": task.n_features}
         elif task.distribution == "gaussian":
             known = {"distribution": "gaussian", "sigma": task.sigma}
@@ -108,36 +86,22 @@ class BanditAgent:
         return f"<BanditAgent: {self.name}, {self.n_arms} arms>"
 
     def act(self, observation: Any = None) -> int:
-        """The arm to pull. The observation is the context, and only the linear agents read it."""
-        return descent.choose(self.learner, self._context(observation))
+        """Return the arm to pull. The observation is the (features,) context, which only the linear agents read."""
+        return self.agent.act(self._context(observation))
 
     def learn(self, observation: Any, action: Any, reward: float, info: Any = None) -> None:
         arm = choice(action, self.n_arms, "learner")
         reward = checks.real("reward", float(reward) if isinstance(reward, bool | np.bool_) else reward, -1e100, 1e100)
-        if self.learner.kind == BETA and reward not in (0, 1):
+        if self._binary and reward not in (0, 1):
             raise ValueError(f"reward must be 0 or 1 for a Beta posterior, not {reward}; use distribution='gaussian'")
         if self._bounded and not 0 <= reward <= 1:
             raise ValueError(f"reward must lie in [0, 1] for {self.name!r}, not {reward}; use distribution='gaussian'")
-        descent.update(self.learner, self._context(observation), arm, reward)
+        self.agent.learn(self._context(observation), arm, reward, info)
 
-    def _context(self, observation: Any) -> np.ndarray:
-        if self.n_features is None:
-            return NO_CONTEXT
-        context = checks.table("observation", observation, (self.n_features,))
-        checks.refuse("observation", context, abs(context) > LARGEST, f"be at most {LARGEST:g} in size")
-        return context
+    def _context(self, observation: Any) -> np.ndarray | None:
+        return None if self.n_features is None else checks.table("observation", observation, (self.n_features,))
 
 
-def _tree_for(name: str, n_arms: int | None, clusters: Any) -> Tree:
-    """The part of the tree that the agent uses."""
-    splits = RECIPES[name].splits
-    if n_arms is not None:
-        n_arms = checks.whole("n_arms", n_arms, high=MAX_ARMS)
-    if clusters is None:
-        if n_arms is None or splits != 0:
-            raise TypeError(f"the agent {name!r} needs {'n_arms' if splits == 0 else 'clusters'}")
-        return flat_tree(n_arms)
-    tree = as_tree(clusters, n_arms)
-    if splits is None or tree.is_flat:
-        return tree
-    return tree_of_levels(tree.n_arms, [tree.clusters]) if splits else flat_tree(tree.n_arms)
+def _definition(name: str) -> Any:
+    entries = {**registry.CLUSTERED.agents, **registry.CONTEXTUAL.agents}
+    return registry.entry_point(entries[checks.one_of("agent", name, [key for key in entries if ":" not in key])].build)

@@ -1,49 +1,73 @@
-"""A ridge regression of reward on context in every node: B = I + Σxxᵀ and m = B⁻¹Σrx."""
+"""LinUCB (Li, Chu, Langford and Schapire 2010) and linear Thompson sampling (Agrawal and Goyal 2013)."""
 
-import math
+from typing import Any
 
 import numpy as np
 
-from lewisgym.baselines.bandits.learner import Learner
-from lewisgym.jit import called
+from lewisgym import checks
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.bandits.index import IndexPolicy
+from lewisgym.baselines.trainer import Unsuited
+from lewisgym.games.bandits import LARGEST
+
+MAX_COVARIANCE = 2**27
+"""The most entries of all nodes' B⁻¹, which take a gigabyte."""
 
 
-@called
-def predict(learner: Learner, first: int, x: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> None:
-    """Write xᵀm and √(xᵀB⁻¹x) for as many nodes as `means` has room for, from `first` on."""
-    n = len(means)
-    for node in range(n):
-        means[node] = deviations[node] = 0.0
-    for i in range(len(x)):
-        _add(means, x[i], learner.weights[i, first:])
-        _add(deviations, x[i] * x[i], learner.covariance[i, i, first:])
-        for j in range(i):
-            _add(deviations, 2 * x[i] * x[j], learner.covariance[i, j, first:])
-    for node in range(n):
-        deviations[node] = math.sqrt(max(deviations[node], 0.0))
+class LinearPolicy(IndexPolicy):
+    """Keeps a ridge regression of reward on context in every node: B = I + Σxxᵀ and m = B⁻¹Σrx.
+
+    `weights` is m, (nodes, features). `roots` is the upper triangular S with SSᵀ = B⁻¹, (nodes, features, features).
+    B⁻¹ itself would lose every digit to a feature as large as a Unix time.
+    """
+
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        super().__init__(task, seed, exploration)
+        if task.n_features is None:
+            raise Unsuited(f"the agent {type(self).__name__} needs a game with contexts")
+        shape = len(self.counts), task.n_features
+        checks.whole("(arms + clusters) × n_features²", shape[0] * shape[1] ** 2, high=MAX_COVARIANCE)
+        self.weights, self.roots = np.zeros(shape), np.tile(np.eye(shape[1]), (shape[0], 1, 1))
+
+    def predict(self, nodes: np.ndarray, observation: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return xᵀm and √(xᵀB⁻¹x) for each of (n,) nodes."""
+        x = _context(observation)
+        whitened = x @ self.roots[nodes]
+        return self.weights[nodes] @ x, np.sqrt(np.vecdot(whitened, whitened))
+
+    def update(self, node: int, observation: Any, reward: float) -> None:
+        """Add xxᵀ to B and rx to the sum, by the triangular square root filter of Carlson (1973)."""
+        x, root = _context(observation), self.roots[node]
+        super().update(node, observation, reward)
+        whitened = x @ root
+        variances = np.concatenate([[1.0], whitened**2]).cumsum()
+        before, after = variances[:-1], variances[1:]
+        gains = (root * whitened).cumsum(1)  # The last column is B⁻¹x.
+        self.weights[node] += gains[:, -1] * ((reward - x @ self.weights[node]) / after[-1])
+        root[:, 1:] -= gains[:, :-1] * (whitened / before)[1:]
+        root *= np.sqrt(before / after)
 
 
-@called
-def _add(sums: np.ndarray, factor: float, terms: np.ndarray) -> None:
-    for node in range(len(sums)):
-        sums[node] += factor * terms[node]
+@accelerated("kernels.bandits.linear:lin_ucb")
+class LinUCB(LinearPolicy):
+    """Pulls the arm with the highest xᵀm + 2 √(xᵀB⁻¹x)."""
+
+    def index(self, nodes: np.ndarray, observation: Any) -> np.ndarray:
+        means, deviations = self.predict(nodes, observation)
+        return means + 2 * self.exploration * deviations
 
 
-@called
-def update(learner: Learner, node: int, x: np.ndarray, reward: float) -> None:
-    """Sherman and Morrison's rank-one update. Only the lower triangle of B⁻¹ is kept."""
-    weights, covariance, gain = learner.weights, learner.covariance, learner.scratch[0]
-    variance, surprise = 1.0, reward
-    for i in range(len(x)):
-        gain[i] = covariance[i, i, node] * x[i]
-        for j in range(i):
-            gain[i] += covariance[i, j, node] * x[j]
-            gain[j] += covariance[i, j, node] * x[i]
-    for i in range(len(x)):
-        variance += gain[i] * x[i]
-        surprise -= weights[i, node] * x[i]
-    for i in range(len(x)):
-        step = gain[i] / max(variance, 1.0)
-        weights[i, node] += step * surprise
-        for j in range(i + 1):
-            covariance[i, j, node] -= step * gain[j]
+@accelerated("kernels.bandits.linear:lin_ts")
+class LinTS(LinearPolicy):
+    """Pulls the arm with the highest draw from N(xᵀm, xᵀB⁻¹x)."""
+
+    def index(self, nodes: np.ndarray, observation: Any) -> np.ndarray:
+        means, deviations = self.predict(nodes, observation)
+        return means + self.exploration * deviations * self.rng.standard_normal(len(nodes))
+
+
+def _context(observation: Any) -> np.ndarray:
+    x = np.asarray(observation, dtype=float)
+    if not x @ x <= LARGEST**2:
+        checks.refuse("observation", x, ~(abs(x) <= LARGEST), f"be at most {LARGEST:g} in size, so rescale it")
+    return x

@@ -6,10 +6,10 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from lewisgym.baselines.bandits.runs import outcome, run_seeds
+from lewisgym.baselines.bandits.stepwise import outcome
 from lewisgym.baselines.neural import execution
 from lewisgym.baselines.sb3 import SB3Pair
-from lewisgym.baselines.trainer import Block, Outcome, checkpoints
+from lewisgym.baselines.trainer import Block, Outcome, checkpoints, split_seed
 from lewisgym.envs.bandits.vector import BanditVectorEnv
 from lewisgym.envs.sb3 import SB3VecEnv
 
@@ -35,7 +35,7 @@ class SB3Bandit(SB3Pair):
         super().__post_init__()
 
     def train(self, game: Any, block: Block) -> list[Outcome]:
-        game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), run_seeds(block.seeds.start)
+        game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), split_seed(block.seeds.start)
         copies = BanditVectorEnv(game, self.n_envs)
         env, curve = SB3VecEnv(copies), _RegretCurve(copies, block.report)
         with execution.one_thread():

@@ -1,16 +1,18 @@
 """Agents that play a regret bandit step by step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lewisgym.baselines.bandits.runs import outcome
 from lewisgym.baselines.players import Players
 from lewisgym.baselines.stepwise import Pace, Report, Stepwise
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Outcome, checkpoints
+from lewisgym.games.bandits import Bandit, RegretGame
 from lewisgym.games.trees import Tree
+from lewisgym.metrics.regret import cluster_term, lai_robbins
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,15 @@ class StepwiseBandit(Stepwise):
                     players.move()
             curve.append(episode.regret)
         return outcome(game, steps, curve)
+
+
+def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequence[float] | np.ndarray) -> Outcome:
+    """Score a run by its regret so far at each of `steps`. The arrays are the instance's coefficients of ln T."""
+    terms = {}
+    if isinstance(game, Bandit):
+        means, tree, sigma = game.means, game.tree, game.sigma
+        terms = {
+            "lai_robbins": np.array(lai_robbins(means, sigma)),
+            "cluster_term": np.array(np.nan if tree.is_flat else cluster_term(means, tree.clusters, sigma)),
+        }
+    return Outcome({"regret": float(regret[-1])}, terms, {"step": np.asarray(steps), "regret": np.asarray(regret)})

@@ -1,87 +1,69 @@
-"""The Constrained Game Explorer: AdaGrad plays the proportions against the most confusing instance.
-
-AdaGrad needs H^(-1/2) U. Since H^(-1/2) = 2/π ∫ (H + s²)⁻¹ ds over s > 0, and H grows by one outer product a step,
-the inverses at a few values of s are kept by rank-one updates. That costs K² a step, and no eigendecomposition.
-"""
+"""The Constrained Game Explorer (Carlsson, Basu, Johansson and Dubhashi 2024)."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from lewisgym.baselines.constrained.projection import Region, project
-from lewisgym.games.polytope import Vertex
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.constrained.sampling import SamplingRule
 from lewisgym.jit import kernel
-from lewisgym.solvers.confusion import BERNOULLI, kl, nearest
+from lewisgym.solvers.confusion import BERNOULLI_ARMS, kl, nearest
+from lewisgym.solvers.projection import project
 
-RIDGE = 0.1
-# The midpoint rule in u, where s = √RIDGE sinh u, is right to five digits for eigenvalues up to 10⁸.
-NODES, SPACING = 32, 0.75
-_U = SPACING * (np.arange(NODES) + 0.5)
-_WIDTHS = 2 / np.pi * SPACING * np.sqrt(RIDGE) * np.cosh(_U)
-EDGE = 1e-9
+RIDGE, EDGE = 0.1, 1e-9
 
 
-def first_inverses(n_arms: int) -> np.ndarray:
-    """(arms, arms, nodes) (H + s²)⁻¹ for H = RIDGE · I."""
-    return np.eye(n_arms)[..., None] / (RIDGE * np.cosh(_U) ** 2)
+@accelerated("kernels.constrained:game_explorer")
+class CGE(SamplingRule):
+    """Tracks the proportions that AdaGrad plays against the most confusing instance.
 
+    `exploration` multiplies the ln t of the confidence intervals.
+    """
 
-@kernel
-def ascend(
-    vertex: Vertex,
-    counts: np.ndarray,
-    means: np.ndarray,
-    variance: float,
-    pulls: int,
-    inverses: np.ndarray,
-    region: Region,
-    weights: np.ndarray,
-) -> None:
-    """One round of the game, which moves `weights`."""
-    confusing, gains = np.empty(len(means)), np.empty(len(means))
-    nearest(vertex, means, weights, variance, confusing)
-    log_time = math.log(pulls)
-    for arm in range(len(means)):
-        mean, level, other = means[arm], log_time / counts[arm], confusing[arm]
-        if variance == BERNOULLI:
-            low, high = 1 - upper_mean(1 - mean, level), upper_mean(mean, level)
-            other = min(max(other, EDGE), 1 - EDGE)
-        else:
-            low, high = mean - math.sqrt(2 * variance * level), mean + math.sqrt(2 * variance * level)
-        gains[arm] = max(level, kl(low, other, variance), kl(high, other, variance))
-    whiten(inverses, gains)
-    for arm in range(len(means)):
-        weights[arm] += gains[arm] / math.sqrt(2)
-    project(region, weights)
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        super().__init__(task, seed, exploration)
+        self.gain_products = RIDGE * np.eye(task.n_arms)
+
+    def choose_arm(self) -> int:
+        self.ascend(self.gains(self.best_response()))
+        return self.track(self.weights)
+
+    def best_response(self) -> np.ndarray:
+        """Return λ, the (arms,) means that are hardest to tell from the empirical ones under `weights`."""
+        evidence, confusing = self.evidence, np.empty(len(self.weights))
+        nearest(evidence.vertex, evidence.means, self.weights, evidence.rule.variance, confusing)
+        return confusing
+
+    def gains(self, confusing: np.ndarray) -> np.ndarray:
+        """Return U, the (arms,) optimistic gain of each arm against λ."""
+        evidence, variance = self.evidence, self.evidence.rule.variance
+        levels = self.exploration * math.log(evidence.pulls) / evidence.counts
+        arms = zip(evidence.means, confusing, levels, strict=True)
+        return np.array([optimistic_gain(mean, other, level, variance) for mean, other, level in arms])
+
+    def ascend(self, gains: np.ndarray) -> None:
+        """Take AdaGrad's step: w becomes the projection of w + H^(-1/2) U / √2, where H = 0.1 I + ΣUUᵀ."""
+        self.gain_products += np.outer(gains, gains)
+        values, vectors = np.linalg.eigh(self.gain_products)
+        self.weights += vectors @ (gains @ vectors / np.sqrt(2 * np.maximum(values, RIDGE)))
+        project(self.region, self.weights)
 
 
 @kernel
-def whiten(inverses: np.ndarray, gains: np.ndarray) -> None:
-    """Add UUᵀ to H, and replace U, the `gains`, by H^(-1/2) U."""
-    n = len(gains)
-    solved, shrink = np.zeros((n, NODES)), np.zeros(NODES)
-    for a in range(n):
-        for b in range(n):
-            gain = gains[b]
-            for node in range(NODES):
-                solved[a, node] += inverses[a, b, node] * gain
-        for node in range(NODES):
-            shrink[node] += gains[a] * solved[a, node]
-    for node in range(NODES):
-        shrink[node] = 1 / (1 + shrink[node])
-    for a in range(n):
-        whitened = 0.0
-        for node in range(NODES):
-            whitened += _WIDTHS[node] * solved[a, node] * shrink[node]
-        gains[a] = whitened
-        for b in range(n):
-            for node in range(NODES):
-                inverses[a, b, node] -= solved[a, node] * solved[b, node] * shrink[node]
+def optimistic_gain(mean: float, other: float, level: float, variance: float) -> float:
+    """Return the largest KL(x, other) over the x with KL(mean, x) ≤ level, and at least `level`."""
+    if variance == BERNOULLI_ARMS:
+        low, high = 1 - upper_mean(1 - mean, level), upper_mean(mean, level)
+        other = min(max(other, EDGE), 1 - EDGE)
+    else:
+        low, high = mean - math.sqrt(2 * variance * level), mean + math.sqrt(2 * variance * level)
+    return max(level, kl(low, other, variance), kl(high, other, variance))
 
 
 @kernel
 def upper_mean(mean: float, level: float) -> float:
-    """The largest x with KL(mean, x) ≤ level, for Bernoulli arms. Newton's method on its logit, where KL is convex."""
+    """Return the largest Bernoulli mean x with KL(mean, x) ≤ level, by Newton's method on its logit."""
     if mean >= 1:
         return 1.0
     if mean <= 0:

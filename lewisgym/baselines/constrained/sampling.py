@@ -1,92 +1,83 @@
-"""The sampling rules. One kernel chooses an arm, both for a single step and inside the compiled loop."""
+"""What the agents of the constrained bandit share, and those that draw from fixed proportions."""
 
-import math
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
-from lewisgym.baselines.constrained.game_explorer import ascend
-from lewisgym.baselines.constrained.projection import Region, project
-from lewisgym.games.polytope import Vertex
-from lewisgym.jit import kernel
-from lewisgym.solvers.allocation import Program, allocate
-from lewisgym.solvers.confusion import BERNOULLI, is_beaten
-from lewisgym.solvers.evidence import OPEN, Rule, record, verdict
-
-CTNS, PTNS, CGE, FIXED = range(4)
-GAP = 1e-3
-"""How near the optimum the tracked proportions are: D(w) is within this share of its maximum."""
-OUTDATED = -1
+from lewisgym import checks
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.games.bandits import LARGEST
+from lewisgym.metrics.hardness import hardness
+from lewisgym.solvers.evidence import Evidence
+from lewisgym.solvers.projection import Region, project
 
 
-class Sampler(NamedTuple):
-    kind: int
-    weights: np.ndarray
-    """(arms,) the proportions that are aimed at."""
-    program: Program
-    """What `ctns` and `ptns` solve, at the vertex that they take to be best."""
-    region: Region
-    inverses: np.ndarray
-    """AdaGrad's state, for `cge`."""
+class SamplingRule(ABC):
+    """Makes the pulls that the stopping rule needs first, and then those of `choose_arm`, until that rule is met.
+
+    `evidence` has the `pulls` so far, and the (arms,) `counts` and `means`. `weights` are the (arms,) proportions that
+    the agent aims at. They start as equal as `region` allows, which is the feasible set if the game is `anytime`.
+    """
+
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        self.task, self.rng = task, np.random.default_rng(seed)
+        self.exploration = checks.real("exploration", exploration, 1 / LARGEST, LARGEST)
+        self.evidence, self.region = Evidence(task.problem), Region.of(task.problem.sampling_rows)
+        self.weights = np.full(task.n_arms, 1 / task.n_arms)
+        project(self.region, self.weights)
+
+    def act(self, observation: Any) -> int:
+        if self.evidence.settled and self.task.stop_action is not None:
+            return self.task.stop_action
+        return self.choose_arm() if self.evidence.ready else int(self.evidence.counts.argmin())
+
+    @abstractmethod
+    def choose_arm(self) -> int:
+        """Return the next arm, once each has had its first pulls."""
+
+    def track(self, weights: np.ndarray) -> int:
+        """Return the arm that lags most behind its share of the (arms,) proportions."""
+        return int((self.evidence.counts - self.evidence.pulls * weights).argmin())
+
+    def learn(self, observation: Any, action: int, reward: float, info: Any = None) -> None:
+        if action != self.task.stop_action:
+            self.evidence.add(action, reward)
+
+    def recommend(self) -> np.ndarray:
+        """Return the (arms,) best feasible policy at the empirical means."""
+        return self.evidence.policy
 
 
-@kernel
-def choose(sampler: Sampler, rule: Rule, counts: np.ndarray, means: np.ndarray, pulls: int, luck: float) -> int:
-    """The next arm, or `OUTDATED` if the program's vertex is no longer the best. `luck` is uniform on (0, 1)."""
-    kind, weights, program, region, inverses = sampler
-    n_arms = len(counts)
-    rarest = 0
-    for arm in range(n_arms):
-        if counts[arm] < counts[rarest]:
-            rarest = arm
-    if counts[rarest] < rule.first_pulls:
-        return rarest
+@accelerated("kernels.constrained:fixed")
+class UniformAllocation(SamplingRule):
+    """Draws each arm independently from equal proportions, which are projected onto the constraints if `anytime`."""
 
-    if kind == FIXED:
-        last = 0
-        for arm in range(n_arms):
-            if weights[arm] > 0 and luck >= 0:
-                luck, last = luck - weights[arm], arm
-        return last
-    if is_beaten(program.vertex, means):
-        return OUTDATED
-    if kind == CGE:
-        ascend(program.vertex, counts, means, rule.variance, pulls, inverses, region, weights)
-    elif counts[rarest] < math.sqrt(pulls) - n_arms / 2:
-        return rarest
-    elif allocate(program, means, rule.variance, GAP, weights) < np.inf and kind == PTNS:
-        project(region, weights)
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        super().__init__(task, seed, exploration)
+        if exploration != 1:
+            raise ValueError(f"exploration has no meaning for the fixed proportions of {type(self).__name__}")
 
-    behind = 0
-    for arm in range(n_arms):
-        if counts[arm] - pulls * weights[arm] < counts[behind] - pulls * weights[behind]:
-            behind = arm
-    return behind
+    def choose_arm(self) -> int:
+        sums = self.weights.cumsum()
+        return int(sums.searchsorted(self.rng.random() * sums[-1], side="right"))
 
 
-@kernel
-def play(
-    sampler: Sampler,
-    rule: Rule,
-    vertex: Vertex,
-    counts: np.ndarray,
-    sums: np.ndarray,
-    means: np.ndarray,
-    truth: np.ndarray,
-    noise: np.ndarray,
-    luck: np.ndarray,
-    pulls: int,
-    end: int,
-) -> int:
-    """Pull until `end`, a verdict or a change of vertex, and return the pulls. Draws are read at pulls % length."""
-    while pulls < end:
-        draw = pulls % len(noise)
-        arm = choose(sampler, rule, counts, means, pulls, luck[draw])
-        if arm == OUTDATED:
-            break
-        reward = 1.0 * (noise[draw] < truth[arm]) if rule.variance == BERNOULLI else truth[arm] + noise[draw]
-        record(counts, sums, means, arm, reward)
-        pulls += 1
-        if verdict(rule, vertex, counts, means) != OPEN:
-            break
-    return pulls
+@accelerated("kernels.constrained:fixed")
+class RandomAllocation(UniformAllocation):
+    """Draws each arm independently from equal proportions, whatever the constraints."""
+
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        super().__init__(task, seed, exploration)
+        self.weights[:] = 1 / task.n_arms
+
+
+@accelerated("kernels.constrained:fixed")
+class Oracle(UniformAllocation):
+    """Draws each arm independently from the proportions that are optimal for the true means."""
+
+    privileged = True
+
+    def __init__(self, task: Any, seed: int | None, exploration: float = 1.0) -> None:
+        super().__init__(task, seed, exploration)
+        self.weights = hardness(task.problem, task.means).proportions

@@ -1,14 +1,18 @@
 """Agents that play the constrained bandit step by step. An optional `recommend()` returns an agent's answer."""
 
+import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from lewisgym.baselines.players import Players
-from lewisgym.baselines.stepwise import Pace, Report, Stepwise
+from lewisgym.baselines.stepwise import Report, Stepwise
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Outcome
+from lewisgym.envs.constrained import spaces_of
+from lewisgym.games.bandits import MAX_HORIZON
+from lewisgym.games.constrained import Problem
 
 
 @dataclass(frozen=True)
@@ -22,35 +26,37 @@ class ConstrainedTask(Task):
     anytime: bool
     stop_action: int | None
     """The action that ends the run, or None where the environment does."""
+    problem: Problem
+    """The same facts as the solvers take them, with the stopping rule's `threshold`."""
+    means: np.ndarray | None
+    """(arms,) the true means for a class that sets `privileged = True`, and None for any other."""
+
+    @classmethod
+    def of(cls, problem: Problem, horizon: int = MAX_HORIZON, stopping: str = "rule", means: Any = None) -> Self:
+        n_arms, feasible = problem.n_arms, problem.feasible
+        known = n_arms, feasible.A, feasible.b, problem.distribution, problem.sigma, problem.delta, problem.anytime
+        stop_action = n_arms if stopping == "agent" else None
+        return cls(*spaces_of(n_arms, stopping), horizon, *known, stop_action, problem, means)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StepwiseExplorer(Stepwise):
     def task(self, episode: Any, agent: str) -> ConstrainedTask:
-        game, problem = episode.game, episode.game.problem
-        return ConstrainedTask(
-            episode.observation_spaces[agent],
-            episode.action_spaces[agent],
-            game.horizon,
-            problem.n_arms,
-            game.A.copy(),
-            game.b.copy(),
-            problem.distribution,
-            problem.sigma,
-            problem.delta,
-            problem.anytime,
-            problem.n_arms if game.stopping == "agent" else None,
-        )
+        game = episode.game
+        means = game.means.copy() if getattr(self.agent, "privileged", False) else None
+        # The copy forgets the vertices that the game has visited, of which one is the answer.
+        return ConstrainedTask.of(copy.deepcopy(game.problem), game.horizon, game.stopping, means)
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         players.episode.reset()
-        for stretch in Pace(report, episode.game.horizon).stretches(0, episode.game.horizon):
-            while episode.turn and episode.steps < stretch.stop:
-                players.move()
-            if not episode.turn:
-                break
+        while episode.turn:
+            players.move()
+            report(episode.steps / episode.game.horizon)  # Every time, since a step may suddenly cost far more.
         (agent,) = players.agents.values()
         if hasattr(agent, "recommend"):
             episode.recommend(agent.recommend())
-        trial = episode.trial
-        return Outcome(trial.scores(), {"counts": trial.evidence.counts.astype(int), "policy": trial.policy})
+        return trial_outcome(episode.trial.scores(), episode.trial.evidence.counts, episode.trial.policy)
+
+
+def trial_outcome(scores: dict[str, Any], counts: np.ndarray, policy: np.ndarray) -> Outcome:
+    return Outcome(scores, {"counts": counts.astype(int), "policy": policy})
