@@ -10,13 +10,14 @@ import numpy as np
 
 from lewisgym import checks
 
-INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-"""What fixed-width exports, web pages and joined files leave in cells."""
+PLAIN = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+"""Drops the invisible characters that exports and web pages leave in cells, and narrows full-width ones."""
+SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
 def tidy(text: str) -> str:
     """Return a cell without the differences that no reader of it would see."""
-    return unicodedata.normalize("NFC", " ".join(text.translate(INVISIBLE).split()))
+    return unicodedata.normalize("NFC", " ".join(text.translate(PLAIN).split()))
 
 
 def folded(heading: Any) -> str:
@@ -120,6 +121,8 @@ class Table:
         if self.separator and "\n" in "".join(self.cells[place]):
             broken = np.array(["\n" in cell.strip() for cell in self.cells[place]])
             self.refuse(ours, broken, "has a line break, as where a quotation mark is not closed on its line")
+        if any(map(SPREADSHEET_ERROR.fullmatch, self[ours].texts)):
+            self.refuse(ours, self[ours].map(SPREADSHEET_ERROR.fullmatch).astype(bool), "is a spreadsheet's error")
 
     def drop_empty_rows(self, places: Sequence[int]) -> None:
         """Drop the rows that are empty in these columns, or that repeat the header, as where files were joined."""
@@ -177,18 +180,18 @@ class Table:
     def numbers(self, places: Sequence[int]) -> np.ndarray:
         """Return these columns as finite numbers, (rows, columns). All of them must have the same decimal mark."""
         values = np.empty((len(self.lines), len(places)))
-        texts = [cells for place in places if isinstance(cells := self.cells[place], list)]
-        joined = "\n".join(["", *map("\n".join, texts), ""])
+        texts = {place: self.cells[place] for place in places if isinstance(self.cells[place], list)}
+        texts = {place: own if "".join(own).isascii() else [*map(tidy, own)] for place, own in texts.items()}
+        joined = "\n".join(["", *map("\n".join, texts.values()), ""])
         for at, place in enumerate(places):
-            cells = self.cells[place]
-            values[:, at] = [*map(as_number, cells)] if isinstance(cells, list) else cells
+            values[:, at] = [*map(as_number, texts[place])] if place in texts else self.cells[place]
             self.refuse(place, ~np.isfinite(values[:, at]), "is not a plain, finite number")
         # 1.200 and 1,200 may each be a thousand and more. Any other number with a mark shows which is the decimal one.
         shown = [mark for mark in ".," if re.search(rf"\n(?! *[-+−]?[1-9]\d?\d?[{mark}]\d\d\d *\n).*[{mark}]", joined)]
         decimal = shown[0] if shown else "." * (self.separator not in (";", "\t"))
         for mark in {".", ","} - {decimal}:
-            for place in places if mark in joined else ():
-                bad = self[place].map(lambda text: mark in text) & isinstance(self.cells[place], list)  # noqa: B023
+            for place in texts if mark in joined else ():
+                bad = np.array([mark in cell for cell in texts[place]])
                 self.refuse(
                     place, bad, "may hold a decimal comma or a thousands separator; write all numbers as 1234.5"
                 )

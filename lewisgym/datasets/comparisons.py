@@ -17,6 +17,7 @@ OPTIONAL_COLUMNS = ("loser", "left", "right", "tie", "count")
 MAX_JUDGMENTS = 2 * 10**7
 TIE = re.compile(r"(tie|draw)( ?\(.*\))?")
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
+MISSING = ("na", "n/a", "nan", "null", "none", "inf", "?", "-")
 log = logging.getLogger("lewisgym")
 
 
@@ -69,7 +70,7 @@ def read_comparisons(source: Any, features: Any = None, columns: Mapping[str, An
     if features is not None:
         names, values, _ = read_features(features, {*names}, of_features)
     else:
-        _warn_of_lookalikes(table.name, names)
+        _look_for_slips(table, sides, names)
     places = {spelling(name): place for spelling in (key, str) for place, name in enumerate(names)}
 
     def items(column: str) -> np.ndarray:
@@ -112,10 +113,12 @@ def _outcomes(table: Table, named: np.ndarray, ties: np.ndarray) -> tuple[np.nda
     return right, ties | said_tie
 
 
-def _warn_of_lookalikes(source: str, names: tuple[str, ...]) -> None:
+def _look_for_slips(table: Table, sides: tuple[str, str], names: tuple[str, ...]) -> None:
     """Without features to check the names against, a slip would silently make a new item."""
+    for side in sides if all(plain_name(name).isdecimal() or name.casefold() in MISSING for name in names) else ():
+        table.refuse(side, table[side].map(lambda name: name.casefold() in MISSING), "is missing among numbered items")
     first_with: dict[str, str] = {}
     for name in names:
-        if (other := first_with.setdefault(name.casefold(), name)) != name:
-            log.warning("%s has the items %r and %r, which count as different", source, other, name)
+        if (other := first_with.setdefault(name.casefold().rstrip("."), name)) != name:
+            log.warning("%s has the items %r and %r, which count as different", table.name, other, name)
             return

@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,18 +41,17 @@ def read_features(source: Any, items: Collection[str] = (), columns: Mapping[str
     columns = checks.mapping("columns", columns)
     for ours in columns:
         checks.one_of("key of columns", ours, FEATURE_COLUMNS)
-    chosen = columns.pop("features", None)
+    chosen = np.ravel(np.array(columns.pop("features", ()), dtype=object)).tolist()
     if isinstance(source, Mapping) and not (columns or chosen or {"item", "name", "id"} & {*map(folded, source)}):
         return _checked([tidy(str(name)) for name in source], list(source.values()))
     if not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "iloc"):
         return _checked(None, source)
     if hasattr(source, "iloc") and source.index.name is not None:
         columns.setdefault("item", source.index.name)
-    headings = [chosen] if isinstance(chosen, str | int) else list(chosen or ())
-    own = [heading for heading in (columns.get("item"), *headings) if heading is not None]
+    own = [heading for heading in (columns.get("item"), *chosen) if heading is not None]
     layout = functools.partial(_layout, {*map(folded, own)}, items)
     table = read_table(source, (), tuple(columns), columns, layout)
-    places = [table.place(heading) for heading in headings]
+    places = [table.place(heading) for heading in chosen]
     name = table.places.get("item") if columns else _name_column(table, items, places)
     if name is None and table.first_gap:
         raise ValueError(f"{table.name}, line {table.first_gap}: it is empty, and rows without names count by place")
@@ -64,12 +64,14 @@ def read_features(source: Any, items: Collection[str] = (), columns: Mapping[str
     names = table[name].map(str).tolist()
     if re.fullmatch(r"(grand )?totals?|sum", names[-1].casefold()) and np.isclose(values[-1], values[:-1].sum(0)).any():
         raise ValueError(f"{table.name}, line {table.lines[-1]}: this is a row of totals, and not an item; delete it")
-    return _checked(names, values)
+    plain = [*map(plain_name, names)]
+    return _checked(plain if all(map(str.isdecimal, plain)) else names, values)
 
 
 def plain_name(name: str) -> str:
     """Return 12 for 12.0, as a spreadsheet or pandas may write a numbered item, and any other name as it is."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", name)
+    whole = re.fullmatch(r"\d+\.(0{1,2}|0{4,})|\d(\.\d+)?[eE]\+\d\d", name) and Decimal(name) == int(Decimal(name))
+    return str(int(Decimal(name))) if whole else name
 
 
 def _checked(names: list[str] | None, values: Any) -> Features:
@@ -85,8 +87,9 @@ def _name_column(table: Table, items: Collection[str], features: list[int]) -> i
     """Of the columns that may hold names, take the first that lists all the known `items`, or else the first."""
     headings = {place: folded(heading) for place, heading in enumerate(table.headings) if place not in features}
     indexes = [place for place in headings if _is_index(table, place)]
-    found = [place for place in headings if NAME_HEADING.fullmatch(headings[place]) or _has_words(table, place)]
-    found.sort(key=lambda at: (headings[at] != "item", not _has_words(table, at), headings[at] != "name"))
+    varied = [at for at in headings if _has_words(table, at) and 2 * len(table[at].texts) > len(table.lines)]
+    found = [place for place in headings if NAME_HEADING.fullmatch(headings[place]) or place in varied]
+    found.sort(key=lambda at: (headings[at] != "item", at not in varied, headings[at] != "name"))
     first = [place for place in headings if place not in indexes][:1] if len(table.headings) > 1 else []
     rows = [*map(str, range(len(table.lines)))]
     for place in [*found, *first, *indexes] if items else ():
@@ -152,18 +155,25 @@ def _layout(
     # Rows without their empty ends, and without NumPy's comments.
     trimmed = ("\0".join(map(tidy, row)).rstrip("\0").split("\0") for row in head)
     rows = {place: row for place, row in enumerate(trimmed) if any(row) and (separator, row[0]) != (" ", "#")}
-    widths = [len(row) for row in rows.values() if any(map(_is_number, row))]
+    split = [row for place, row in rows.items() if len(head[place]) > 1 or separator in (" ", "")]
+    widths = [len(row) for row in split if any(map(_is_number, row))]
     width = max(widths, key=lambda count: (widths.count(count), count), default=0)
     with_digits = sum(any(map(str.isdigit, "".join(row))) for row in rows.values())
-    if 2 * len(widths) < with_digits or width < 1 + (separator not in (" ", "")):
+    if not widths or 2 * len(widths) < with_digits:
         return None
     start = next(place for place, row in rows.items() if len(row) >= width or not any(map(_is_word, row)))
+    # A title that is as wide as the table has an empty row below it, and then the header.
+    for place in (place for place in rows if place > start):
+        if any(map(_is_number, rows[place])) or not any(map(_is_word, rows[start])):
+            break
+        if place - 1 not in rows and len(rows[place]) >= width and all(map(_is_word, filter(None, rows[place]))):
+            start = place
     first, below = rows[start], [row for place, row in rows.items() if place > start]
     if given & {*map(folded, first)} or _is_header(first, below, items):
         return start + 1, first
-    if len(rows.get(start - 1, ())) == width - 1 > 0 and _is_number(first[0]):
+    if len(short := rows.get(start - 1, [])) == width - 1 > 0 and first[0].lstrip("-").isdecimal():
         # R gives its row numbers no heading. Any other short header is refused: a decimal comma may be the cause.
-        return start, [""] * (first[0] == "1" and separator != ",") + rows[start - 1]
+        return start, [""] * (first[0] == "1" and separator != ",") + short
     # With no title, empty rows above the first are missing items.
     return start if start > min(rows) or separator == " " else 0, [""] * width
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.columns import Column
+from lewisgym.datasets.columns import Column, Table
 from lewisgym.datasets.order import chip_positions
 from lewisgym.datasets.tables import read_table
 from lewisgym.datasets.wcs import NO_RESPONSE, Language
@@ -31,12 +31,12 @@ def read_responses(source: Any, columns: Mapping[str, Any] | None = None) -> lis
     table = read_table(source, ("chip", "term"), ("language", "speaker", "count"), columns, _survey_layout)
     chips = chip_positions(table["chip"].texts)[table["chip"].codes]
     table.refuse("chip", chips < 0, "is neither a cell (A0, B0 to I40, J0) nor a chip number (1 to 330)")
-    terms = table["term"].grouped(str.casefold)
+    terms = _labels(table, "term")
     table.refuse_unused("language", LANGUAGE_HEADING, functools.partial(_separates_languages, chips, terms.codes))
     counts = table.counts() * terms.map(lambda term: term not in ("", *NO_RESPONSE))
     languages = Column([Path(table.name).stem], np.zeros(len(chips), dtype=int))
     if "language" in table:
-        languages = table["language"].grouped(str.casefold)
+        languages = _labels(table, "language")
         table.refuse("language", languages.map(len) == 0, "is empty; name the language on every row")
     checks.whole(f"the number of languages in {table.name}", len(languages.texts), high=MAX_LANGUAGES)
 
@@ -56,9 +56,18 @@ def read_responses(source: Any, columns: Mapping[str, Any] | None = None) -> lis
     return result
 
 
+def _labels(table: Table, column: str) -> Column:
+    """Return a column without regard to letter case. A stray final period would make a label of its own."""
+    labels = table[column].grouped(str.casefold)
+    dotted = {f"{text.casefold()}." for text in labels.texts if text}
+    slips = labels.map(lambda text: text.casefold() in dotted)
+    table.refuse(column, slips, "also occurs without its final period; spell the two alike, or further apart")
+    return labels
+
+
 def _survey_layout(head: list[list[str]], separator: str) -> tuple[int, list[str]] | None:
-    """The survey's files have no header, so their very first row is three numbers and a term."""
-    start, cells = next(((place, row) for place, row in enumerate(head) if "".join(row).strip()), (0, []))
+    """The survey's files have no header, so their first row of several cells is three numbers and a term."""
+    start, cells = next(((place, row) for place, row in enumerate(head) if sum(map(bool, row)) > 2), (0, []))
     fits = len(cells) >= 4 and all(cell.strip().isdecimal() for cell in cells[:3]) and not "".join(cells[4:]).strip()
     return (start, list(SURVEY_COLUMNS)) if fits else None
 

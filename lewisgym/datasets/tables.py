@@ -6,7 +6,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -78,13 +78,17 @@ def _from_file(path: Path, needed: list[str], known: set[str], layout: Layout | 
         raise FileNotFoundError(f"there is no file {path}")
     _limit(path, path.stat().st_size)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        sheet = _sheet(path)
-        separator, start, headings = _find(path, {"": sheet[:HEADER_WITHIN]}, needed, known, layout)
-        return _table(path, headings, enumerate(sheet[start:], start + 1), separator)
+        sheets = _sheets(path)
+        found = {name: _find({"": rows[:HEADER_WITHIN]}, needed, known, layout) for name, rows in sheets.items()}
+        if len(fitting := [name for name in sheets if found[name]]) > 1:
+            raise ValueError(f"{path} has a table in each of the sheets {checks.shown(fitting)}; save one on its own")
+        sheet = sheets[(fitting or [*sheets])[0]]
+        _, start, headings = next(filter(None, found.values()), None) or _refuse(path, map(",".join, sheet), needed)
+        return _table(path, headings, enumerate(sheet[start:], start + 1), "")
     lines = _lines(path)
     first = [line.rstrip("\n") for line in lines[:HEADER_WITHIN]]
     heads = {mark: [next(_reader([line[: csv.field_size_limit()]], mark)) for line in first] for mark in SEPARATORS}
-    separator, start, headings = _find(path, heads, needed, known, layout)
+    separator, start, headings = _find(heads, needed, known, layout) or _refuse(path, first, needed)
     return _table(path, headings, _rows(path, lines, start, separator), separator)
 
 
@@ -103,7 +107,7 @@ def _lines(path: Path) -> list[str]:
     return io.StringIO(decoded.unicode_markup, newline=None).readlines()
 
 
-def _sheet(path: Path) -> list[list[str]]:
+def _sheets(path: Path) -> dict[str, list[list[str]]]:
     import pandas as pd
 
     try:
@@ -112,25 +116,23 @@ def _sheet(path: Path) -> list[list[str]]:
         sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError) as error:
         raise ValueError(f"{path} is not an Excel workbook, or is damaged ({error})") from None
-    filled = [name for name, sheet in sheets.items() if sheet.size]
-    if len(filled) > 1:
-        raise ValueError(f"{path} has the sheets {checks.shown(filled)}; save the one with the table on its own")
-    return [row for name in filled for row in sheets[name].fillna("").map(str).to_numpy().tolist()]
+    return {name: sheet.fillna("#N/A").map(str).to_numpy().tolist() for name, sheet in sheets.items()}
 
 
 def _find(
-    path: Path, heads: dict[str, list[list[str]]], needed: list[str], known: set[str], layout: Layout | None
-) -> tuple[str, int, list[str]]:
-    """The separator, the place of the first row of data, and the headings."""
+    heads: dict[str, list[list[str]]], needed: list[str], known: set[str], layout: Layout | None
+) -> tuple[str, int, list[str]] | None:
+    """Find the separator, the place of the first row of data, and the headings."""
     rows = [(mark, place + 1, row) for mark, head in heads.items() if mark != " " for place, row in enumerate(head)]
     if headers := [each for each in rows if needed and set(needed) <= set(map(folded, each[2]))]:
         return max(headers, key=lambda each: len(known.intersection(map(folded, each[2]))))
-    for separator, head in heads.items():
-        if layout and (found := layout(head, separator)):
-            return separator, *found
+    return next(((mark, *found) for mark, head in heads.items() if layout and (found := layout(head, mark))), None)
+
+
+def _refuse(path: Path, lines: Iterable[str], needed: list[str]) -> NoReturn:
     if not needed:
         raise ValueError(f"{path} has no rows, or no numbers separated by commas, semicolons, tabs or spaces")
-    first = next((line for mark, _, row in rows if (line := (mark or ",").join(row)).strip(",\t ")), "")
+    first = next((line for line in lines if line.strip(",;\t ")), "")
     raise ValueError(
         f"{path} has no header with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}; its first line is "
         f"{checks.shown(first[:80])}. Name your own headings with columns= or --column"

@@ -84,6 +84,10 @@ def test_the_surveys_own_file(data, survey, tmp_path):
         ("chip,term,count\nA0,x,-1\n", "the count '-1'"),
         ("chip;term;count\nA0;x;1.000\n", "the count '1.000'"),
         ("language,chip,term\na,A0,x\n,B0,x\n", "line 3: the language '' is empty"),
+        ("speaker,chip,trial,word\n1,330,1,a\n1,329,2,b\n", "its first line is 'speaker,chip,trial,word'.*columns="),
+        ("chip,term,freq\nA0,x,9\nA0,y,1\n", "column 'freq' may be that"),
+        ("chip,term\nA0,red\nB0,red.\n", "line 3: the term 'red.' also occurs without"),
+        ('chip,term,note\nA0,x,"a\nB0,y,b\n', "line 2: a quotation mark"),
         ("chip,term\nA0,*\n", "no response for the language"),
         ("chip,term\nA0,青、赤\n".encode("shift_jis"), "not UTF-8"),
     ],
@@ -108,3 +112,46 @@ def test_whatever_a_csv_writer_writes_is_counted(tmp_path_factory, responses, se
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([("chip", "term"), *responses])
     (language,) = read(tmp_path_factory.mktemp("any"), text.getvalue())
     assert counts(language) == {response: responses.count(response) for response in responses}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("term", ["é", "grün", "blå", "añil", "œil", "šedá", "rød", "þ", "l’or", "ÿ"])
+def test_a_few_western_letters_come_out_right(tmp_path, term, encoding):
+    assert read(tmp_path, f"chip;term\r\nA0;{term}\r\n".encode(encoding))[0].terms == (term,)
+
+
+def test_a_workbook(tmp_path):
+    pd.read_csv(io.StringIO(CLEAN), keep_default_na=False).to_excel(tmp_path / "field.xlsx")
+    assert counts(read_responses(tmp_path / "field.xlsx")[0]) == EXPECTED
+
+
+def test_columns_name_a_tables_own_headings():
+    table = pd.DataFrame({"Cell": ["A0"], "term": ["gloss"], "Word": ["kala"]})
+    assert read_responses(table, {"chip": "cell", "term": "Word"})[0].terms == ("kala",)
+    assert read_responses(table.set_index("Cell"), {"chip": "cell"})[0].terms == ("gloss",)
+    for columns, message in (
+        ({"Word": "term"}, "unknown key of columns 'Word'"),
+        ({"chip": "cell", "language": "tongue"}, "no column 'tongue'"),
+        ({"chip": "cell", "term": "cell"}, "two meanings"),
+        ({"chip": None}, "required"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            read_responses(table, columns)
+
+
+@pytest.mark.parametrize(("heading", "terms"), [("lang", "aa"), ("Language name", "aa"), ("village", "ab")])
+def test_languages_are_pooled_only_on_request(heading, terms):
+    table = pd.concat([pd.DataFrame({"chip": CELLS, "term": term, heading: n}) for n, term in enumerate(terms)])
+    with pytest.raises(ValueError, match=f"--column language={heading}"):
+        read_responses(table)
+    assert [len(read_responses(table, {"language": own})) for own in (heading, None)] == [2, 1]
+
+
+def test_a_column_of_participants_is_pooled():
+    table = pd.concat([pd.DataFrame({"chip": CELLS, "term": ["a", "b"] * 165, "who": who}) for who in "xyz"])
+    assert read_responses(table)[0].counts.sum() == 990
+
+
+def test_berlin_and_kays_languages(data):
+    languages = read_responses(data / "BK-term.txt")
+    assert (len(languages), sum(each.counts.sum() for each in languages)) == (20, 3346)

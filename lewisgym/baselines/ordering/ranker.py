@@ -12,7 +12,7 @@ from lewisgym import checks, registry
 from lewisgym.baselines.ordering.task import OrderingTask
 from lewisgym.baselines.ordering.uniform import UniformPairs
 from lewisgym.datasets.columns import tidy
-from lewisgym.datasets.features import read_features
+from lewisgym.datasets.features import plain_name, read_features
 from lewisgym.games.ordering import HORIZON, MAX_ITEMS, checked_features
 from lewisgym.metrics.ordering import remaining_uncertainty
 
@@ -48,7 +48,7 @@ class Ranker:
         definition = _definition(agent)
         checks.keywords(str(getattr(agent, "__name__", agent)), definition, settings, skip=2)
         self.items, values = _items_and_features(items, features, columns)
-        self._places = {tidy(str(item)): place for place, item in enumerate(self.items)}
+        self._places = {_key(item): place for place, item in enumerate(self.items)}
         if len(self._places) < len(self.items):
             raise ValueError("items names an item more than once")
         listed = None if pairs is None else np.array([self._pair(*pair) for pair in pairs], np.int64).reshape(-1, 2)
@@ -99,12 +99,16 @@ class Ranker:
 
     def _pair(self, first: Any, second: Any) -> tuple[int, int]:
         for item in (first, second):
-            if tidy(str(item)) not in self._places:
+            if _key(item) not in self._places:
                 raise ValueError(f"unknown item {checks.shown(item)}; the items are {checks.shown(self.items)}")
-        one, other = self._places[tidy(str(first))], self._places[tidy(str(second))]
+        one, other = self._places[_key(first)], self._places[_key(second)]
         if one == other:
             raise ValueError(f"the item {checks.shown(first)} is compared with itself")
         return one, other
+
+
+def _key(item: Any) -> str:
+    return plain_name(tidy(str(item)))
 
 
 def _definition(agent: Any) -> type[UniformPairs]:
@@ -126,13 +130,13 @@ def _items_and_features(items: Any, features: Any, columns: Any) -> tuple[list[A
         if items is None:
             raise ValueError("a ranker needs features, items or both")
         return items, np.zeros((len(items), 0))
-    texts = [tidy(str(item)) for item in items or ()]
+    texts = [_key(item) for item in items or ()]
     names, values, named = read_features(features, texts, columns)
     if items is None:
         return list(names if named else range(len(names))), values
     if not named:
         return items, checks.table("features", values, (len(items), None))
-    rows = {name: row for row, name in enumerate(names)}
+    rows = {_key(name): row for row, name in enumerate(names)}
     if missing := [text for text in texts if text not in rows]:
         raise ValueError(f"the item {checks.shown(missing[0])} has no features among their {len(names)} rows")
     return items, values[[rows[text] for text in texts]]
