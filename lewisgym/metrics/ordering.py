@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.datasets.labels import aligned, is_labeled
 from lewisgym.games.ordering import Instance
 from lewisgym.games.pairs import AllPairs
 from lewisgym.jit import kernel
@@ -13,10 +14,20 @@ from lewisgym.solvers.logistic import Regression
 from lewisgym.solvers.uncertainty import Posterior, most_uncertain
 
 
-def ordering_error(scores: Any, truth: Any) -> float:
-    """The share of pairs that `scores` puts in the wrong order, among those that `truth` does not tie."""
-    truth = checks.table("truth", truth, (None,))
-    return _discordance(checks.table("scores", scores, truth.shape), truth)
+def ordering_error(scores: Any, truth: Any) -> Any:
+    """Return the share of pairs that `scores` puts in the wrong order, among those that `truth` does not tie.
+
+    Both are (..., items). Dicts, Series and the columns of DataFrames are matched by their labels.
+    """
+    if is_labeled(truth):
+        items = list(truth.keys())
+        scores, truth = _by_item("scores", scores, items), _by_item("truth", truth, items)
+    scores, truth = checks.table("scores", scores), checks.table("truth", truth)
+    if not truth.ndim or scores.shape[-1:] != truth.shape[-1:]:
+        raise ValueError(
+            f"scores and truth must end with an axis of the same items, not {scores.shape} and {truth.shape}"
+        )
+    return np.vectorize(_discordance, signature="(n),(n)->()")(scores, truth)[()]
 
 
 def errors(instance: Instance, scores: np.ndarray, unseen_scores: np.ndarray | None) -> dict[str, float]:
@@ -41,6 +52,12 @@ def remaining_uncertainty(regression: Regression) -> float:
     return most_uncertain(Posterior(regression.features, regression.estimate()), AllPairs(len(regression.features)), 1)[
         1
     ]
+
+
+def _by_item(name: str, table: Any, items: list[Any]) -> Any:
+    if hasattr(table, "columns"):
+        return np.transpose(aligned(name, table.T, items, row="the item {!r}"))
+    return aligned(name, table, items, row="the item {!r}")
 
 
 def _discordance(scores: np.ndarray, truth: np.ndarray) -> float:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +20,15 @@ def test_ordering_error_counts_pairs(items):
     told, right = np.sign(scores[:, None] - scores), np.sign(truth[:, None] - truth)
     expected = ((1 - told * right) / 2)[right != 0].sum() / max((right != 0).sum(), 1)
     assert ordering_error(scores, truth) == pytest.approx(expected)
+
+
+def test_ordering_error_takes_batches_and_labels():
+    assert ordering_error([[1, 2, 3], [3, 2, 1]], [1, 2, 3]).tolist() == [0, 1]
+    truth = pd.Series({"a": 1, "b": 2, "c": 3})
+    assert ordering_error({"c": 9, "a": 0, "b": 5}, truth) == ordering_error(truth[::-1], dict(truth)) == 0
+    assert ordering_error(pd.DataFrame([truth, -truth])[["c", "b", "a"]], truth).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="no row for the item 'c'"):
+        ordering_error({"a": 0, "b": 5}, truth)
 
 
 def fitted(rng, n_features, hybrid, scale=1.0):
