@@ -44,11 +44,9 @@ class ReferenceTask(Task):
 class StepwisePair(ManyRounds):
     def task(self, episode: Any, agent: str) -> Task:
         role, rewards = episode.speaker if agent == SPEAKER else episode.listener, episode.game.reward_table
-        cues, units = np.broadcast_to(role.table, role.table.shape), np.ones(role.width)  # The view is read-only.
-        if agent == SPEAKER:
-            units[role.cue] = role._scale
-        shared = vars(super().task(episode, agent)).values()
-        return SignalingTask(*shared, role.name, cues, units, (rewards.min().item(), rewards.max().item()))
+        cues, units = (np.broadcast_to(own, own.shape) for own in (role.table, role.units))  # Read-only views.
+        shared, reward_range = vars(super().task(episode, agent)), (rewards.min().item(), rewards.max().item())
+        return SignalingTask(**shared, role=role.name, cues=cues, units=units, reward_range=reward_range)
 
     def curve_steps(self, game: SignalingGame) -> list[int]:
         """The curve has fewer points where measuring the speaker's table would cost more than the play."""
@@ -72,8 +70,9 @@ class StepwisePair(ManyRounds):
 @dataclass(frozen=True, kw_only=True)
 class StepwiseReferencePair(StepwisePair):
     def task(self, episode: Any, agent: str) -> ReferenceTask:
-        game, shared = episode.game, vars(ManyRounds.task(self, episode, agent)).values()
-        return ReferenceTask(*shared, agent.removesuffix("_0"), game.context_size, game.features.shape[1], game.n_words)
+        game = episode.game
+        sizes = {"context_size": game.context_size, "n_features": game.features.shape[1], "n_words": game.n_words}
+        return ReferenceTask(**vars(ManyRounds.task(self, episode, agent)), role=agent.removesuffix("_0"), **sizes)
 
 
 @dataclass(frozen=True, kw_only=True)

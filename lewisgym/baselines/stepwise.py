@@ -134,7 +134,7 @@ class ManyRounds(Stepwise):
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         points, done, earned, pace = [], 0, 0.0, Pace(report, self.rounds)
-        for checkpoint in checkpoints(self.rounds):
+        for checkpoint in self.curve_steps(episode.game):
             for stretch in pace.stretches(done, checkpoint):
                 for _ in stretch:
                     players.play_episode()
@@ -142,6 +142,10 @@ class ManyRounds(Stepwise):
             points.append({"step": checkpoint, "reward": reward, **self.measure(episode, players.agents)})
             done, earned = checkpoint, players.earned
         return self.outcome(episode, players.agents, as_columns(points))
+
+    def curve_steps(self, game: Any) -> list[int]:
+        """Return the rounds after which the learning curve has a point."""
+        return checkpoints(self.rounds)
 
     def measure(self, episode: Any, agents: Mapping[str, Any]) -> dict[str, Any]:
         """What the learning curve follows beside `reward`, which is an agent's mean return since the last point."""

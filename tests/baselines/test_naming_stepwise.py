@@ -129,3 +129,29 @@ def test_the_gymnasium_view_is_scored_on_everyones_turns(id, score):
 def test_a_baselines_class_refuses_another_game(id, agent):
     with pytest.raises(ValueError, match=f"{agent} plays only"):
         lewisgym.run(id, getattr(lewisgym.baselines, agent))
+
+
+def test_probabilities_that_contradict_the_play_are_refused():
+    class Boaster(Stubborn):
+        def act(self, observation):
+            return 0
+
+    with pytest.raises(ValueError, match="probabilities contradict its play"):
+        lewisgym.run("Naming-v0", Boaster)
+
+
+def test_sampling_for_the_scores_leaves_the_agents_as_they_were():
+    agents = []
+
+    class Counting(Greedy):
+        def __init__(self, task, seed):
+            super().__init__(task, seed)
+            self.acts = 0
+            agents.append(self)
+
+        def act(self, observation):
+            self.acts += 1
+            return super().act(observation)
+
+    lewisgym.run("Naming-v0", Counting, 1, {"n_agents": 2, "horizon": 30}, workers=1)
+    assert [agent.acts for agent in agents] == [30, 30]

@@ -33,9 +33,10 @@ def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | No
     fine = settings["punishment"] / (best - worst) if best > worst else 0.0
     rule = UrnRule(float(1 + fine), float(-min(worst, 0) - fine * best), 1.0 - float(settings["forgetting"]))
     intact = game.confusion(game.n_words).item(0) if game.channel_noise else 1.0
-    urn_of, outcomes = _first_alike(game.features), []
+    urn_of = _first_alike(game.features)
     tabled = not (game.perception_noise or game.channel_noise or game.overrides(SignalingGame, "draw"))
     size = ROUNDS_PER_DRAW if tabled else ENTRIES_PER_DRAW // max(game.n_meanings, game.n_words)
+    outcomes: list[Outcome] = []
     for seed, rng in zip(block.wanted, generators(block.wanted), strict=True):
         speaker = _urns(game.n_meanings, game.n_words, settings["initial_weight"])
         listener = _urns(game.n_words, game.n_meanings, settings["initial_weight"])

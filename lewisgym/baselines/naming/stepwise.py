@@ -82,8 +82,8 @@ class StepwiseNaming(StepwisePopulation):
         return super().defaults | own
 
     def task(self, episode: Any, agent: str) -> NamingTask:
-        game = episode.game
-        return NamingTask(*vars(super().task(episode, agent)).values(), game.n_meanings, game.n_signals, game.feedback)
+        own = {name: getattr(episode.game, name) for name in ("n_meanings", "n_signals", "feedback")}
+        return NamingTask(**vars(super().task(episode, agent)), **own)
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         if all(hasattr(agent, "probabilities") for agent in players.agents.values()):

@@ -1,5 +1,6 @@
 """Scoring a population while it plays."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.evaluation.agents import check_probabilities
+from lewisgym.evaluation.isolation import isolated
 from lewisgym.games.actions import choice
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.population import HEARS, SPEAKS
@@ -21,17 +24,25 @@ SAMPLES_PER_CUE = 200
 
 
 def policy_of(agent: Any, game: NamingGame) -> np.ndarray:
-    """Return how an agent speaks and hears, (2, meanings, signals): from `probabilities`, or by sampling `act`."""
+    """Return how an agent speaks and hears, (2, meanings, signals): from `probabilities`, or by sampling a copy."""
     m, s = game.n_meanings, game.n_signals
-    cues, n_actions = np.eye(m + s, m + s + 4, dtype=np.float32), max(m, s)
-    cues[:m, SPEAKS] = cues[m:, HEARS] = 1
+    cues, n_actions = _cues(m, s), max(m, s)
     if hasattr(agent, "probabilities"):
-        answers = agent.probabilities(cues)
+        answers = agent.probabilities(cues.copy())
     else:
-        samples = [[choice(agent.act(cue.copy()), n_actions, "agent") for _ in range(SAMPLES_PER_CUE)] for cue in cues]
-        answers = [np.bincount(actions, minlength=n_actions) for actions in samples]
+        with isolated(agent) as twin:
+            acts = [[choice(twin.act(cue.copy()), n_actions, "agent") for _ in range(SAMPLES_PER_CUE)] for cue in cues]
+        answers = [np.bincount(actions, minlength=n_actions) for actions in acts]
     rows = checks.distributions("the agent's probabilities", answers, (m + s, n_actions))
     return np.array([_wrapped(rows[:m], s), _wrapped(rows[m:], m).T])
+
+
+@functools.lru_cache(maxsize=1)
+def _cues(n_meanings: int, n_signals: int) -> np.ndarray:
+    """Return the speaker's observation of each meaning, and then the hearer's of each signal."""
+    cues = np.eye(n_meanings + n_signals, n_meanings + n_signals + 4, dtype=np.float32)
+    cues[:n_meanings, SPEAKS] = cues[n_meanings:, HEARS] = 1
+    return cues
 
 
 def _wrapped(rows: np.ndarray, n: int) -> np.ndarray:
@@ -136,7 +147,7 @@ class ExactTracker(PopulationTracker):
         super().begin()
         self._accuracy = running_accuracy.running_accuracy(self._game)
         self._replace_policy = running_accuracy.replace_policy
-        self._stale = set(range(self._game.n_agents))
+        self._stale, self._checked = set(range(self._game.n_agents)), False
 
     def _note(self, finished: bool) -> None:
         if finished:
@@ -153,6 +164,11 @@ class ExactTracker(PopulationTracker):
         reached = steps and self._episode.at_end_of_step and accuracy.value[0] >= game.threshold - ROUNDING
         if reached and math.isnan(self.converged_at):
             self.converged_at = float(steps)
+        # Agents begin alike and at random, so a false claim shows only once they have learned.
+        if (reached or self._episode.turn is None) and not self._checked:
+            self._checked = True
+            for agent in {type(agent): agent for agent in self._agents.values()}.values():
+                check_probabilities(agent, _cues(game.n_meanings, game.n_signals))
 
     def update(self) -> None:
         # Right after an interaction its players have yet to learn, so `latest` waits for the next step.
