@@ -1,9 +1,11 @@
 """Intervals over seeds."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import stats
 
 RESAMPLES = 2000
 
@@ -27,10 +29,21 @@ def bootstrap(*samples: Any, statistic: Callable[..., Any] | None = None) -> Est
     """
     statistic = statistic or (lambda sample: sample.mean(-1))
     arrays = [np.asarray(sample, dtype=float) for sample in samples]
-    rng = np.random.default_rng(0)
-    batch = int(np.clip(2**22 // sum(map(len, arrays)), 1, RESAMPLES))
-    replicas = [
-        statistic(*(rng.choice(array, (batch, len(array))) for array in arrays)) for _ in range(RESAMPLES // batch)
-    ]
-    low, high = np.quantile(np.concatenate(replicas), [0.025, 0.975], method="nearest")
-    return Estimate(float(statistic(*arrays)), float(low), float(high))
+    value = float(statistic(*arrays))
+
+    # SciPy wants two values or more, and resampling a doubled one changes nothing but the count.
+    def resampled(*drawn: np.ndarray, axis: int) -> Any:
+        return statistic(*(each[..., : len(array)] for each, array in zip(drawn, arrays, strict=True)))
+
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        replicas = stats.bootstrap(
+            [np.resize(array, max(len(array), 2)) for array in arrays],
+            resampled,
+            n_resamples=RESAMPLES,
+            batch=max(2**22 // sum(map(len, arrays)), 1),
+            method="percentile",
+            rng=0,
+        ).bootstrap_distribution
+    # Times may be infinite, which interpolation would turn into NaN.
+    low, high = np.quantile(replicas, [0.025, 0.975], method="nearest")
+    return Estimate(value, float(low), float(high))

@@ -8,53 +8,79 @@ import pandas as pd
 from lewisgym import registry
 from lewisgym.experiments.results import Part, Results
 from lewisgym.experiments.scorecard import BEST, OVERALL
+from lewisgym.metrics.scoring import EFFICIENCY_SCORES, SILENT
 
 MOST_FULL_SUMMARIES, MOST_LANGUAGES = 3, 6
+LEFT_OUT = "silent, left out"
 
 
 def summaries(results: Results) -> dict[str, pd.DataFrame]:
     """Tables of text by title: one for each of a few settings, or the medians of many."""
-    if "language" in results.table and len(results.table) <= MOST_LANGUAGES:
-        scores = results.table.set_index("language").select_dtypes("number").map(number).T
-        return {_title(results.parts[0]): _with_landmarks(scores, results.parts[0]).rename_axis("score")}
+    first = results.parts[0]
+    if first.unit != "seed" and len(results.table) <= MOST_LANGUAGES:
+        scores, known = _scores(first)
+        cells = scores.map(number)
+        cells.loc[_silent(scores), cells.columns.intersection(EFFICIENCY_SCORES)] = "silent"
+        return {_title(first): _beside(cells.set_axis(first.table[first.unit]).T, known).rename_axis("score")}
     if len(results.parts) > MOST_FULL_SUMMARIES:
-        medians = pd.DataFrame([summarize(part)["median"] for part in results.parts], [p.title for p in results.parts])
-        return {f"{results.id}: medians": medians.fillna("").rename_axis("setting")}
+        medians = [_medians(summarize(part)) for part in results.parts]
+        table = pd.DataFrame(medians, [part.title for part in results.parts])
+        return {f"{results.id}: medians": table.fillna("").rename_axis("setting")}
     return {_title(part): summarize(part).rename_axis("score") for part in results.parts}
 
 
 def _title(part: Part) -> str:
-    unit = "seed" if "seed" in part.table else "language"
-    return f"{part.settings['id']}, {part.title}: {len(part.table):,} {unit}{'s' * (len(part.table) != 1)}"
+    need = part.settings["env_kwargs"].get("need")
+    runs = f"{len(part.table):,} {part.unit}{'s' * (len(part.table) != 1)}"
+    return f"{part.settings['id']}, {part.title}: {runs}" + (f", {need} need" if isinstance(need, str) else "")
 
 
 def summarize(part: Part) -> pd.DataFrame:
     """A row per score, as text: its mean and quartiles over the runs, and the game's landmarks.
 
-    A run with no value, such as one that never converged, is counted, ranks last, and leaves no mean.
+    A run with no value, such as one that never converged, is counted, ranks last, and leaves no mean. Saying nothing
+    is perfectly efficient, so silent runs are counted apart from the efficiency scores.
     """
-    scores = part.table.drop(columns="seed", errors="ignore").select_dtypes(["number", "bool"]).astype(float)
-    rows = {}
-    for name, values in scores.items():
+    scores, known = _scores(part)
+    silent, rows = _silent(scores), {}
+    for name, every in scores.items():
+        values = every[~silent] if name in EFFICIENCY_SCORES else every
         missing = int(values.isna().sum())
         method = "higher" if missing or np.isinf(values).any() else "linear"
-        low, median, high = np.quantile(values.fillna(np.inf), [0.25, 0.5, 0.75], method=method)  # type: ignore[call-overload]
+        ranked = values.fillna(np.inf) if len(values) else [np.nan]
+        low, median, high = np.quantile(ranked, [0.25, 0.5, 0.75], method=method)  # type: ignore[call-overload]
         rows[name] = {
             "median": number(median),
             "quartiles": f"{number(low)} to {number(high)}",
             "mean": number(values.mean(skipna=False)),
             "no value": f"{missing} of {len(values)}" if missing else "",
+            LEFT_OUT: f"{silent.sum()} of {len(every)}" if len(values) < len(every) else "",
         }
     summary = pd.DataFrame.from_dict(rows, orient="index")
-    if not summary["no value"].any():
-        del summary["no value"]
-    return _with_landmarks(summary, part)
+    return _beside(summary.loc[:, (summary != "").any()].copy(), known)
 
 
-def _with_landmarks(summary: pd.DataFrame, part: Part) -> pd.DataFrame:
-    if landmarks := part.game.landmarks:
-        for title, known in registry.entry_point(landmarks)(part).items():
-            summary[title] = [number(known[name]) if name in known else "" for name in summary.index]
+def _scores(part: Part) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:
+    """The runs' scores, and the game's landmarks by title. A title of "" holds more scores of the runs themselves."""
+    scores = part.table.drop(columns=part.unit).select_dtypes(["number", "bool"]).astype(float)
+    known = dict(registry.entry_point(part.game.landmarks)(part)) if part.game.landmarks else {}
+    for name, values in known.pop("", {}).items():
+        scores.insert(1, name, values)
+    return scores, known
+
+
+def _silent(scores: pd.DataFrame) -> pd.Series:
+    return scores["complexity"] < SILENT if "complexity" in scores else pd.Series(False, scores.index)
+
+
+def _medians(summary: pd.DataFrame) -> dict[Any, str]:
+    left_out = {LEFT_OUT: summary[LEFT_OUT].max()} if LEFT_OUT in summary else {}
+    return summary["median"].to_dict() | left_out
+
+
+def _beside(summary: pd.DataFrame, landmarks: dict[str, dict[str, float]]) -> pd.DataFrame:
+    for title, known in landmarks.items():
+        summary[title] = [number(known[name]) if name in known else "" for name in summary.index]
     return summary
 
 

@@ -1,8 +1,8 @@
 """Pointing out a target among a few meanings (Carlsson and Dubhashi 2022; Frank and Goodman 2012)."""
 
 import functools
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -108,6 +108,10 @@ class ReferenceGame(SignalingGame):
             uniform=not np.ptp(tickets),
         )
         Game.__post_init__(self)
+
+    def restricted_to(self, kept: np.ndarray) -> Self:
+        domain = self.domain.restricted_to(kept)
+        return self if domain is self.domain else replace(self, need=domain.need, domain=domain)
 
     def draw(self, stream: Stream, *shape: int) -> Any:
         """The one sampler of `Scenes`."""

@@ -1,8 +1,8 @@
 """The rules that all two-player signaling games share."""
 
 import functools
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -93,6 +93,10 @@ class SignalingGame(Game):
     @property
     def n_meanings(self) -> int:
         return len(self.need)
+
+    def restricted_to(self, kept: np.ndarray) -> Self:
+        """The same game with no need for any meaning but those that (meanings,) marks."""
+        return self if kept[self.need > 0].all() else replace(self, need=self.need * kept)
 
     def draw(self, stream: Stream, *shape: int) -> Rounds:
         """The one sampler of rounds. The stream and the game are on the same device."""

@@ -69,19 +69,23 @@ def earnings_of(game: SignalingGame, speakers: np.ndarray) -> np.ndarray:
 
 
 def paid(game: SignalingGame, earnings: np.ndarray, listeners: np.ndarray | None) -> np.ndarray:
-    """(...) the reward, where each word sent would earn (..., words, guesses). With no listeners, the best response's.
-
-    The channel can turn a word into any of the game's, also one that the tables have no column for.
-    """
+    """(...) the reward, where each word sent would earn (..., words, guesses); with no listeners, the best one."""
     if listeners is not None:
         refuse_transposed(listeners)
-    if game.channel_noise:
-        unused = [(0, max(game.n_words - earnings.shape[-2], 0))]
-        listeners = None if listeners is None else np.pad(listeners, [(0, 0)] * (listeners.ndim - 1) + unused)
-        earnings = game.confusion(earnings.shape[-2] + unused[0][1])[:, : earnings.shape[-2]] @ earnings
+    earnings, listeners = through_channel(game, earnings, listeners)
     if listeners is None:
         return earnings.max(-1).sum(-1)
     return np.einsum("...wg,...gw->...", earnings, listener_shares(listeners.astype(float)))
+
+
+def through_channel(game: SignalingGame, earnings: np.ndarray, listeners: Any) -> tuple[np.ndarray, Any]:
+    """The earnings by the word heard, and the listeners with a column for each word that noise can make of one."""
+    if not game.channel_noise:
+        return earnings, listeners
+    sent, heard = earnings.shape[-2], max(earnings.shape[-2], game.n_words)
+    if listeners is not None:
+        listeners = np.pad(listeners, [(0, 0)] * (listeners.ndim - 1) + [(0, heard - sent)])
+    return game.confusion(heard)[:, :sent] @ earnings, listeners
 
 
 def color_map_scores(game: SignalingGame, speakers: np.ndarray) -> Scores:

@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from lewisgym import checks
 from lewisgym.datasets.numerals import human_numerals
+from lewisgym.games.numerals import by_number
+from lewisgym.metrics import mode_map
 from lewisgym.metrics.numerals import Hull, cost, in_order_of_use
 from lewisgym.plots import style
+from lewisgym.plots.systems import as_shares
 
 
 def numeral_hull(hull: Hull, ax: Axes | None = None) -> Axes:
@@ -44,9 +46,8 @@ def number_line(systems: Mapping[str, Any], ax: Axes | None = None) -> Axes:
     ax = style.axes(ax)
     image = []
     for row, (name, system) in enumerate(systems.items()):
-        table = checks.table(f"the system {name!r}", system)
-        table = checks.distributions(name, table[:, None] == np.unique(table) if table.ndim == 1 else table)
-        words = in_order_of_use(table.argmax(1))
+        table = as_shares(f"the system {name!r}", by_number(name, system))
+        words = in_order_of_use(mode_map(table))
         image.append(np.column_stack([[to_rgb(style.color(word)) for word in words], table.max(1)]))
         ax.vlines(np.flatnonzero(np.diff(words)) + 1.5, row - 0.5, row + 0.5, color="white", linewidth=1.5)
     if len({len(row) for row in image}) != 1:

@@ -9,9 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from lewisgym import checks
+from lewisgym import checks, metrics
 from lewisgym.datasets.chart import N_CHIPS, N_COLUMNS, ROWS, lab_to_rgb, munsell_chart
+from lewisgym.datasets.labels import labels_of
 from lewisgym.datasets.order import in_chart_order
+from lewisgym.metrics.inputs import shares
+from lewisgym.metrics.maps import membership
 from lewisgym.plots import style
 
 MOST_NAMED = 20
@@ -46,7 +49,8 @@ def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = 
 def mode_map(speaker: Any, ax: Axes | None = None) -> Axes:
     """The Munsell chart, with each chip in the mean color of its likeliest term.
 
-    `speaker` is (330, words), or a map of 330 words. A bare array is in chart order.
+    `speaker` is (330, words), or a map of 330 words. A bare array is in chart order. A chip with no row, or with
+    a row of zeros, is left blank.
     """
     return _chart(_as_table(speaker), ax, solid=0, faded=0)
 
@@ -56,18 +60,22 @@ def level_set_map(speaker: Any, ax: Axes | None = None) -> Axes:
     return _chart(_as_table(speaker), ax, SOLID, FADED)
 
 
+def as_shares(name: str, system: Any, n_meanings: int | None = None) -> np.ndarray:
+    """(meanings, words) from a table or a map. Rows of zeros stay so."""
+    table = checks.table(name, membership(system) if np.ndim(system) == 1 else system, (n_meanings, None))
+    return shares(name, table, False)
+
+
 def _as_table(speaker: Any) -> np.ndarray:
-    table = checks.table("speaker", in_chart_order(speaker, "speaker"))
-    if table.ndim == 1:
-        table = table[:, None] == np.unique(table)
-    return checks.distributions("speaker", table, (N_CHIPS, None))
+    named = in_chart_order(dict.fromkeys(labels, 1), "speaker", True) if (labels := labels_of(speaker)) else np.ones(1)
+    return as_shares("speaker", in_chart_order(speaker, "speaker", True), N_CHIPS) * named[:, None]
 
 
 def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float) -> Axes:
     ax, chart = style.axes(ax), munsell_chart()
-    words, certainty = speaker.argmax(1), speaker.max(1)
-    colors = lab_to_rgb(speaker[:, words].T @ chart.lab / speaker.sum(0)[words, None])
-    opacity = np.select([certainty >= solid, certainty >= faded], [1.0, 0.45], 0.0)
+    words, certainty = metrics.mode_map(speaker), speaker.max(1)
+    colors = lab_to_rgb(speaker[:, words].T @ chart.lab / np.maximum(speaker.sum(0)[words, None], 1e-30))
+    opacity = np.select([certainty == 0, certainty >= solid, certainty >= faded], [0, 1.0, 0.45], 0.0)
     ax.imshow(chart.grid(np.column_stack([colors, opacity]), 0), interpolation="nearest")
 
     # Borders keep apart terms whose mean colors are alike.

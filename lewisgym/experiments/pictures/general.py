@@ -45,13 +45,4 @@ def examples(results: Results) -> list[tuple[Part, int, str]]:
     return list(itertools.islice(runs(), MOST_EXAMPLES))
 
 
-def by_table(results: Results, *names: str) -> list[list[tuple[int, Part]]]:
-    """The parts with their places, in groups whose games agree in these tables and can share a panel."""
-    groups: dict[tuple[bytes, ...], list[tuple[int, Part]]] = {}
-    for index, part in enumerate(results.parts):
-        key = tuple(np.asarray(getattr(part.game, name), dtype=float).tobytes() for name in names)
-        groups.setdefault(key, []).append((index, part))
-    return list(groups.values())[:MOST_EXAMPLES]
-
-
 PICTURES = (learning_curves,)

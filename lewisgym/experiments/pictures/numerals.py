@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lewisgym.datasets.numerals import human_numerals
-from lewisgym.experiments.pictures.general import by_table, examples, learning_curves
-from lewisgym.experiments.pictures.signaling import information_plane, trajectories
-from lewisgym.experiments.results import Results
+from lewisgym.experiments.pictures.general import examples, learning_curves
+from lewisgym.experiments.pictures.signaling import information_plane, panels_by, speaker_of, trajectories
+from lewisgym.experiments.results import Part, Results
 from lewisgym.metrics import numerals
 from lewisgym.plots import style
 from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
@@ -20,21 +20,21 @@ LANGUAGES = ("Chiquitano", "Pirahã", "Gooniyandi", "Mundurukú", "Pitjantjatjar
 
 def cost_by_terms(results: Results) -> Figure:
     """For each need, cost beside the exact hull and human systems, and surprisal beside the Weber hull."""
-    groups = by_table(results, "need")
-    figure, axes = style.panels(len(groups), 2, (5.2, 3.9))
-    for (left, right), group in zip(axes, groups, strict=True):
-        need = group[0][1].game.need
-        terms = min(len(need), MOST_TERMS, max(FEWEST_TERMS, *(part.table.terms.max() for _, part in group)))
+    figure, panels = panels_by(results, "need", columns=2)
+    for (left, right), game, group in panels:
+        need = game.need
+        terms = min(len(need), MOST_TERMS, max(FEWEST_TERMS, *(runs.table.terms.max() for runs in group)))
         numeral_hull(numerals.exact_hull(need, terms), left)
         human_costs(need, left).set(title="Mode maps and the exact hull", ylabel="cost in bits")
         if len(need) <= WEBER_NUMBERS:
             numeral_hull(numerals.weber_hull(need, min(terms, FEWEST_TERMS)), right)
         style.axes(right).set(title="Speakers and the Weber hull", xlabel="terms", ylabel="surprisal in bits")
         offsets = np.linspace(-0.3, 0.3, len(group) + 2)[1:-1]
-        for offset, (index, part) in zip(offsets, group, strict=True):
-            marks = {"color": style.color(index), "alpha": 0.7, "linewidths": 0, "zorder": 3}
+        for offset, runs in zip(offsets, group, strict=True):
+            marks = {"color": runs.color, "alpha": 0.7, "linewidths": 0, "zorder": 3}
+            table, label = runs.table, style.as_text(runs.part.title)
             for ax, measure in ((left, "cost"), (right, "surprisal")):
-                ax.scatter(part.table.terms + offset, part.table[measure], 18, label=style.as_text(part.title), **marks)
+                ax.scatter(table.terms + offset, table[measure], 18, label=label, **marks)
         left.set_xlim(0.5, terms + 0.5)
         style.legend(left, loc="center right")
     return figure
@@ -47,11 +47,11 @@ def number_lines(results: Results) -> Figure:
     consensus = [
         (f"{part.title}, {terms} terms", words)
         for part in results.parts[:MOST_CONSENSUS_ROWS]
-        for terms, words in numerals.consensus_systems(part.systems["speaker"]).items()
+        for terms, words in _consensus(part).items()
     ]
     languages = human_numerals(n_numbers)
     sections = {
-        "Runs; paler is less certain": {title: part.systems["speaker"][row] for part, row, title in examples(results)},
+        "Runs; paler is less certain": {title: speaker_of(part, row) for part, row, title in examples(results)},
         "Consensus": dict(consensus[:MOST_CONSENSUS_ROWS]),
         "Languages": {name: languages[name].words for name in LANGUAGES},
     }
@@ -60,6 +60,14 @@ def number_lines(results: Results) -> Figure:
     for ax, (title, systems) in zip(figure.subplots(3, height_ratios=heights), sections.items(), strict=True):
         number_line(systems, ax).set_title(title, fontsize="medium", loc="left")
     return figure
+
+
+def _consensus(part: Part) -> dict[int, np.ndarray]:
+    """(numbers, terms) tables by their number of terms, on the numbers that all runs were scored on."""
+    speakers = np.stack([speaker_of(part, row) for row in range(len(part.outcomes))])
+    named = speakers.any(-1).all(0)
+    found = numerals.consensus_systems(speakers[:, named]) if named.any() else {}
+    return {terms: np.eye(len(named))[:, named] @ np.eye(terms)[words] for terms, words in found.items()}
 
 
 PICTURES = (learning_curves, cost_by_terms, number_lines, information_plane, trajectories)

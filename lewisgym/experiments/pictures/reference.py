@@ -23,7 +23,7 @@ BY_DEPTH = {
 def speakers(results: Results) -> Figure:
     """The first runs, as the first setting's domain shows its speakers."""
     kind = type(results.parts[0].game.domain)
-    draw = {ColorGame: color_maps, NumeralGame: number_lines}.get(kind, lexicons)
+    draw = color_maps if issubclass(kind, ColorGame) else number_lines if issubclass(kind, NumeralGame) else lexicons
     return draw(Results([part for part in results.parts if type(part.game.domain) is kind]))
 
 
