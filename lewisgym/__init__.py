@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lewisgym.envs.wrappers import record_scores
     from lewisgym.evaluation.evaluate import evaluate
     from lewisgym.experiments.benchmark import bench
+    from lewisgym.experiments.crossplay import cross_play
     from lewisgym.experiments.field import score
     from lewisgym.experiments.reporting import report
     from lewisgym.experiments.results import Results, load
@@ -29,6 +30,7 @@ __all__ = [
     "Trainer",
     "Unsuited",
     "bench",
+    "cross_play",
     "evaluate",
     "game",
     "load",
@@ -48,6 +50,7 @@ _HOMES = {
     "Trainer": "baselines.trainer",
     "Unsuited": "baselines.trainer",
     "bench": "experiments.benchmark",
+    "cross_play": "experiments.crossplay",
     "evaluate": "evaluation.evaluate",
     "load": "experiments.results",
     "record_scores": "envs.wrappers",

@@ -1,6 +1,6 @@
 """Naming the numbers from 1 up (Carlsson, Dubhashi and Johansson 2021)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -63,6 +63,8 @@ class NumeralGame(SignalingGame):
 
     pictures = "experiments.pictures.numerals:PICTURES"
     published_units = True
+    # Most targets are 1, so without more exploration the listener stops listening before the speaker says anything.
+    sb3_defaults: ClassVar[dict[str, Any]] = {"PPO": {"learning_rate": 1e-2, "ent_coef": 0.07}}
     measures = ("metrics.numerals:numeral_scores",)
 
     def label(self, meaning: int) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -94,6 +94,8 @@ class ReferenceGame(SignalingGame):
 
     family = registry.REFERENCE
     evaluator = "evaluation.context_scores:ReferenceEvaluator"
+    # Words are worth nothing until the listener can compare them with the context, which takes a while.
+    sb3_defaults: ClassVar[dict[str, Any]] = {"steps": 400_000, "n_envs": 128, "PPO": {"n_steps": 16}}
     pictures = "experiments.pictures.reference:PICTURES"
 
     def __post_init__(self) -> None:

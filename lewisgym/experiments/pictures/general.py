@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from lewisgym import plots
