@@ -125,13 +125,15 @@ def refuse(name: str, array: np.ndarray, bad: np.ndarray, rule: str) -> None:
         raise ValueError(f"{name} must {rule}, but {name}[{', '.join(map(str, index))}] is {array[index]}")
 
 
-def device(value: Any) -> str:
-    """The name of a torch device that this machine has."""
+def device(value: Any, here: bool = True) -> str:
+    """Return the name of a torch device. Unless it is for another machine, this one must have it."""
     name = str(value)
     kind, colon, _ = name.partition(":")
     one_of("device", kind, ("cpu", "cuda"))
     if kind == "cpu":
         return kind
+    if not here:
+        return name
     import torch
 
     if not torch.cuda.is_available():

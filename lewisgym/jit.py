@@ -27,7 +27,8 @@ def cached(**options: Any) -> Callable[[Any], Any]:
     """Return a decorator like `numba.njit(cache=True, **options)`, whose cache is never stale and never fails."""
 
     def decorate(function: Any) -> Any:
-        dispatcher = numba.njit(error_model="numpy", **options)(function)
+        # Without the interpreter's lock, another thread can stop the process while a kernel runs.
+        dispatcher = numba.njit(error_model="numpy", **{"nogil": True} | options)(function)
         dispatcher._cache = _KernelCache(function, dispatcher)
         return dispatcher
 

@@ -9,13 +9,13 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from lewisgym import checks
+from lewisgym.experiments.encoding import described
 from lewisgym.experiments.files import as_png, atomically
 from lewisgym.experiments.results import Part, Results, load
 from lewisgym.experiments.summary import benchmark_title, number, scorecard_cells, summaries
 
 MOST_ROWS = 500
-"""Of single runs on the page. `metrics.csv` has them all."""
+"""The page lists this many single runs. `metrics.csv` has them all."""
 
 
 def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
@@ -40,15 +40,21 @@ def _section(folder: Path) -> dict[str, Any]:
     section: dict[str, Any] = {
         "name": folder.resolve().name,
         # A folder's own pictures need neither the survey nor the files that the run read.
-        "pictures": {path.stem: path.read_bytes() for path in sorted(folder.glob("*.png"))} or _drawn(results),
+        "pictures": {path.stem: path.read_bytes() for path in results.saved_pictures} or _drawn(results),
         "settings": {part.title: _settings(part) for part in results.parts},
         "versions": results.versions,
         "runs": results.table.head(MOST_ROWS).map(lambda cell: cell if isinstance(cell, str) else _cell(cell)),
         "count": len(results.table),
         "lapses": results.notes.get("lapses", []),
+        "unfinished": results.unfinished,
         "tasks": {},
     }
-    if results.is_benchmark:
+    if results.is_benchmark and results.unfinished:
+        tasks = dict.fromkeys(part.labels["task"] for part in results.parts)
+        section["tables"] = {
+            f"{task}: {title}": table for task in tasks for title, table in summaries(results.select(task=task)).items()
+        }
+    elif results.is_benchmark:
         section["tables"] = {benchmark_title(results): scorecard_cells(results).rename_axis("agent")}
         section["tasks"] = {
             name: {**rule, "id": (own := results.select(task=name)).id, "pictures": _encoded(_drawn(own))}
@@ -70,7 +76,7 @@ def _settings(part: Part) -> dict[str, str]:
     shown = {"game": record["id"], **{f"game: {name}": value for name, value in record["env_kwargs"].items()}}
     shown |= {"agent": record["agent"], **{f"agent: {name}": value for name, value in record["agent_kwargs"].items()}}
     shown |= {"runs": len(part.outcomes), "device": record["device"], "block size": record["block_size"]}
-    return {name: value if isinstance(value, str) else checks.shown(value) for name, value in shown.items()}
+    return {name: value if isinstance(value, str) else described(value) for name, value in shown.items()}
 
 
 def _drawn(results: Results) -> dict[str, bytes]:

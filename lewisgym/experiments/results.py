@@ -1,6 +1,8 @@
 """What a run returns, and what `load` reads back."""
 
+import contextlib
 import functools
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +15,10 @@ import pandas as pd
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.experiments import storage
-from lewisgym.experiments.encoding import decode
+from lewisgym.experiments.files import DPI, Damaged
+from lewisgym.experiments.format1 import GameByArguments
 from lewisgym.experiments.scorecard import scorecard
+from lewisgym.experiments.stored_games import MissingCode, StoredGame, is_stand_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +31,9 @@ class Part:
     settings: dict[str, Any]
     """The id, the agent, all their arguments, the sweep's labels, the device and the block size."""
     outcomes: Mapping[int, Outcome]
-    """By seed."""
+    """The runs, by seed."""
+    source: Any = None
+    """The game, or what reads it from a folder."""
 
     def __repr__(self) -> str:
         return f"<Part: {self.settings['id']}, {self.title}, {len(self.outcomes)} runs>"
@@ -39,7 +45,7 @@ class Part:
     @property
     def unit(self) -> str:
         """What a row stands for, and the column that names it: "seed", or "language" for field data."""
-        return self.settings.get("unit", "language" if self.settings["agent"] == "field data" else "seed")
+        return self.settings["unit"]
 
     @property
     def title(self) -> str:
@@ -49,7 +55,8 @@ class Part:
 
     @functools.cached_property
     def game(self) -> Any:
-        return registry.game(self.settings["id"], **decode(self.settings["env_kwargs"]))
+        """The game as it was played. From a folder, a class of the user's comes back as a stand-in with its fields."""
+        return self.source.build() if isinstance(self.source, StoredGame | GameByArguments) else self.source
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:
@@ -60,7 +67,7 @@ class Part:
 
     @property
     def names(self) -> list[str]:
-        """Of the rows."""
+        """A name for each row of the table."""
         return [
             f"seed {seed}" if self.unit == "seed" else f"{seed + 1}. {run.scores[self.unit]}"
             for seed, run in self.outcomes.items()
@@ -70,12 +77,26 @@ class Part:
     def curves(self) -> pd.DataFrame:
         curves = [run.curve for run in self.outcomes.values()]
         seeds = np.repeat(list(self.outcomes), [len(next(iter(curve.values()), ())) for curve in curves])
-        return pd.DataFrame({"seed": seeds} | {name: np.concatenate([c[name] for c in curves]) for name in curves[0]})
+        return pd.DataFrame({"seed": seeds} | {name: np.concatenate(rows) for name, rows in _by_name(curves).items()})
+
+    @functools.cached_property
+    def arrays(self) -> dict[str, list[np.ndarray]]:
+        """What was learned, as a list with an array for each run."""
+        return _by_name([run.arrays for run in self.outcomes.values()])
 
     @functools.cached_property
     def systems(self) -> dict[str, np.ndarray]:
-        arrays = [run.arrays for run in self.outcomes.values()]
-        return {name: np.stack([own[name] for own in arrays]) for name in arrays[0]}
+        """The same as (runs, ...) arrays. A table that all runs share is not copied, and so is read-only."""
+        return {
+            name: np.broadcast_to(rows[0], (len(rows), *np.shape(rows[0])))
+            if len(rows) > 1 and all(row is rows[0] for row in rows)
+            else np.stack(rows)
+            for name, rows in self.arrays.items()
+        }
+
+
+def _by_name(runs: list[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [run[name] for run in runs] for name in runs[0] if all(name in run for run in runs)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,9 +107,13 @@ class Results:
     versions: Mapping[str, str] = field(default_factory=storage.versions)
     notes: Mapping[str, Any] = field(default_factory=dict)
     """What else the command had to say: for a benchmark, its suite and what was skipped or failed."""
+    unfinished: bool = False
+    """Whether the experiment was stopped, or is still running, so that these are only some of its runs."""
+    saved_pictures: Sequence[Path] = ()
 
     def __repr__(self) -> str:
-        return f"<Results: {len(self.table)} runs of {len(self.parts)} settings; see .table>"
+        state = ", unfinished" * self.unfinished
+        return f"<Results: {len(self.table)} runs of {len(self.parts)} settings{state}; see .table>"
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:
@@ -107,7 +132,7 @@ class Results:
 
     @property
     def id(self) -> str:
-        """Of the first part's game. Only a benchmark has several."""
+        """The id of the first part's game. Only a benchmark has several."""
         return self.parts[0].settings["id"]
 
     @property
@@ -126,7 +151,7 @@ class Results:
             if value not in (values := [part.labels[name] for part in parts]):
                 raise ValueError(checks.unknown(name, value, map(str, values)))
             parts = [part for part in parts if part.labels[name] == value]
-        return Results(parts, self.versions)
+        return Results(parts, self.versions, unfinished=self.unfinished)
 
     @property
     def is_benchmark(self) -> bool:
@@ -137,15 +162,24 @@ class Results:
         """A benchmark's row for each agent and task, and for each agent overall: 0 is random, 1 the optimum."""
         if not self.is_benchmark:
             raise ValueError("only the results of a benchmark have a scorecard")
+        if self.unfinished:
+            raise ValueError("the benchmark is unfinished, and has no scorecard yet; the same command goes on")
         return scorecard({(part.labels["task"], part.labels["agent"]): part.table for part in self.parts}, self.notes)
 
     def figures(self) -> dict[str, "Figure"]:
         """The game's pictures by name, or a benchmark's scorecard."""
         if not self.is_benchmark and any(part.settings["id"] != self.id for part in self.parts):
             raise ValueError("these results span several games; select one task for its pictures")
-        target = "experiments.pictures.scorecard:PICTURES" if self.is_benchmark else self.parts[0].game.pictures
-        pictures = registry.entry_point(target)
-        drawn = {draw.__name__: draw(self) for draw in pictures}
+        if self.is_benchmark and self.unfinished:
+            return {}
+        drawn = {}
+        with contextlib.suppress(MissingCode):
+            target = "experiments.pictures.scorecard:PICTURES" if self.is_benchmark else self.parts[0].game.pictures
+            if self.saved_pictures and is_stand_in(self.parts[0].game):
+                return {path.stem: _as_figure(path) for path in self.saved_pictures}
+            for draw in registry.entry_point(target):
+                with contextlib.suppress(MissingCode):
+                    drawn[draw.__name__] = draw(self)
         return {name: figure for name, figure in drawn.items() if figure is not None}
 
     def _only_part(self, what: str) -> Part:
@@ -163,27 +197,41 @@ class Results:
         return pd.concat([frame for frame in labeled if len(frame)] or labeled or [pd.DataFrame()], ignore_index=True)
 
 
+def _as_figure(path: Path) -> "Figure":
+    """Return a saved picture, for where the code that drew it is not at hand."""
+    from matplotlib.figure import Figure
+    from matplotlib.image import imread
+
+    (figure := Figure(dpi=DPI)).figimage(imread(path), resize=True)
+    return figure
+
+
 def load(folder: str | os.PathLike[str]) -> Results:
-    """The results that a run, a benchmark or `lewisgym score` stored."""
+    """Return the results that a run, a benchmark or `lewisgym score` stored, even if it is unfinished."""
     folder = Path(folder).expanduser()
+    empty = f"the experiment in {folder} is unfinished, and none of its runs has ended"
+    if [path.name for path in folder.glob("*")] == [storage.LOCK]:
+        raise ValueError(empty)
     try:
-        manifest = storage.read_manifest(folder)
-        if not any(manifest["seeds"]):
-            raise ValueError(f"the experiment in {folder} is unfinished; the same command resumes it")
-        storage.check_exports(folder, manifest)
-        stored = zip(manifest["settings"], manifest["seeds"], strict=True)
-        parts = [_read_part(folder, record, seeds) for record, seeds in stored if seeds]
-    except storage.Damaged as error:
-        raise storage.Damaged(f"{error}; the command that made it mends it, and keeps the rest") from error
-    return Results(parts, manifest["versions"], manifest["notes"])
+        manifest, files = storage.read_manifest(folder), storage.block_files(folder)
+        parts = [
+            _read_part(stored, files.get(stored.key, []), folder, manifest.finished) for stored in manifest.settings
+        ]
+    except Damaged as error:
+        raise Damaged(f"{error}; the command that made it mends it, and keeps the rest") from error
+    if not (parts := [part for part in parts if part.outcomes]):
+        raise ValueError(empty)
+    if not manifest.finished:
+        count = sum(len(part.outcomes) for part in parts)
+        message = "The experiment in %s is unfinished, with %d runs so far; the same command goes on."
+        logging.getLogger("lewisgym").warning(message, folder, count)
+    pictures = sorted(folder.glob("*.png")) if manifest.finished else []
+    return Results(parts, manifest.versions, manifest.notes, not manifest.finished, pictures)
 
 
-def _read_part(folder: Path, record: dict[str, Any], seeds: list[int]) -> Part:
-    key = storage.fingerprint(record)
-    outcomes: dict[int, Outcome] = {}
-    for index in {seed // record["block_size"] for seed in seeds}:
-        path = storage.block_path(folder, key, index)
-        if not path.is_file():
-            raise storage.Damaged(f"{path} is missing")
-        outcomes |= storage.read_block(path)
-    return Part(record, {seed: outcomes[seed] for seed in seeds})
+def _read_part(stored: storage.StoredSetting, files: Sequence[Path], folder: Path, finished: bool) -> Part:
+    outcomes = {seed: run for path in files for seed, run in storage.read_block(path).outcomes.items()}
+    seeds = sorted(outcomes) if stored.seeds is None else stored.seeds
+    if finished and (absent := [seed for seed in seeds if seed not in outcomes]):
+        raise Damaged(f"the file of seed {absent[0]} in {folder / storage.BLOCKS} is missing")
+    return Part(stored.record, {seed: outcomes[seed] for seed in seeds if seed in outcomes}, stored.game)

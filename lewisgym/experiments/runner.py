@@ -1,17 +1,18 @@
 """Running an agent on a game for many seeds."""
 
 import contextlib
-import dataclasses
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from lewisgym.baselines.trainer import Outcome
+from lewisgym.experiments import progress
 from lewisgym.experiments.folder import Folder, claimed
+from lewisgym.experiments.replay import Replay
 from lewisgym.experiments.results import Part, Results
 from lewisgym.experiments.settings import Setting, expand
-from lewisgym.experiments.workers import Job, check_workers, run_jobs
+from lewisgym.experiments.workers import Workers
 
 log = logging.getLogger("lewisgym")
 
@@ -27,11 +28,12 @@ def run(
     out: str | os.PathLike[str] | None = None,
     sweep: Mapping[str, Any] | None = None,
     progress: bool = True,
+    wrappers: Sequence[Callable[[Any], Any]] | None = None,
 ) -> Results:
     """Train an agent on a game once per seed, and score every run.
 
     Args:
-        id: A game's id, such as "Color-v0", or a game from `lewisgym.game`.
+        id: A game's id, such as "Color-v0", or any game object.
         agent: A baseline's name, "sb3:PPO", a class of your own or "module:Class"; or a list of these.
         seeds: n for the seeds 0 to n - 1, or a list of seeds.
         env_kwargs: The game's arguments.
@@ -39,101 +41,64 @@ def run(
         device: "cpu" or "cuda".
         workers: A number of processes, by default one per core; or a Dask `Client` or scheduler's address.
             The results do not depend on it.
-        out: A folder for the results. The same call resumes there, and more seeds are added.
+        out: A folder for the results. The same call resumes there, once a replay has confirmed the stored runs.
         sweep: Values to try for arguments of the game or the agent, in every combination:
             `{"n_words": [3, 10]}`. A dict names groups of arguments instead:
             `{"condition": {"IL": {"communication": False}, "IL+C": {}}}`.
-        progress: Whether to show a progress bar on a terminal.
+        progress: Whether to show a progress bar on a terminal or in a notebook.
+        wrappers: Functions that each wrap an environment, innermost first, for agents that play step by step.
     """
-    return execute(expand(id, agent, seeds, env_kwargs, agent_kwargs, sweep, device), workers, out, progress)
+    settings = expand(id, agent, seeds, env_kwargs, agent_kwargs, sweep, device, wrappers)
+    return execute(settings, workers, out, progress)
 
 
 def execute(
     settings: Sequence[Setting],
     workers: Any = None,
     out: Any = None,
-    progress: bool = True,
+    shown: bool = True,
     notes: Mapping[str, Any] | None = None,
     on_failure: Callable[[Setting, Exception], object] | None = None,
 ) -> Results:
     """Run settings. With `on_failure`, one that raises is reported and left out, and the others go on."""
-    check_workers(workers)
-    records = [setting.record for setting in settings]
-    with contextlib.nullcontext() if out is None else claimed(out, records) as folder:
-        kept = [_with_stored_seeds(setting, folder, part) for part, setting in enumerate(settings)]
-        outcomes = [folder.finished(part) if folder else {} for part in range(len(settings))]
-        if found := sum(map(len, outcomes)):
-            log.info("Found %d finished runs in %s.", found, out)
-        failed = _fill(kept, outcomes, folder, workers, progress, on_failure)
+    notes = {} if notes is None else notes
+    outcomes: list[dict[int, Outcome]] = [{} for _ in settings]
+    failed: set[int] = set()
 
-        def results_of(chosen: Sequence[Setting]) -> Results:
-            parts = [
-                Part(setting.record, {seed: outcomes[part][seed] for seed in setting.seeds})
-                for part, setting in enumerate(chosen)
-                if part not in failed
-            ]
-            return Results(parts, notes=notes or {})
+    def fail(part: int, error: Exception) -> None:
+        if on_failure is None:
+            raise error
+        if part not in failed:
+            failed.add(part)
+            on_failure(settings[part], error)
 
+    def results_of(seeds: Sequence[Any]) -> Results:
+        parts = [
+            Part(setting.record, {seed: outcomes[part][seed] for seed in seeds[part]}, setting.game)
+            for part, setting in enumerate(settings)
+            if part not in failed
+        ]
+        return Results(parts, notes=notes)
+
+    seeds: list[Any] = [setting.seeds for setting in settings]
+    with contextlib.ExitStack() as held, progress.telling_what_is_saved():
+        with Workers(settings, workers) as pool:
+            folder: Folder | None = None if out is None else held.enter_context(claimed(out, settings, notes))
+            if folder:
+                if found := sum(len(runs.outcomes) for files in folder.stored for runs in files.values()):
+                    log.info("Found %d finished runs in %s.", found, out)
+                    Replay(folder, settings, pool, fail, shown).check()
+                for own, files in zip(outcomes, folder.stored, strict=True):
+                    own.update(item for runs in files.values() for item in runs.outcomes.items())
+                seeds = [entry.seeds for entry in folder.entries]
+            missing = {part: [*{*own} - outcomes[part].keys()] for part, own in enumerate(seeds) if part not in failed}
+            with progress.bar("Running", sum(map(len, missing.values())), shown) as show:
+                for part, runs in pool.run(missing, show):
+                    if folder and runs.outcomes:
+                        folder.save(part, runs)
+                    outcomes[part] |= runs.outcomes
+                    if runs.failure:
+                        fail(part, runs.failure.explained())
         if folder:
-            whole = results_of(kept)
-            folder.complete([[] if part in failed else list(s.seeds) for part, s in enumerate(kept)], whole)
-            folder.draw(whole.figures())
-        return results_of(settings)
-
-
-def _with_stored_seeds(setting: Setting, folder: Folder | None, part: int) -> Setting:
-    stored = set(folder.stored_seeds(part) if folder else ())
-    if stored.issubset(setting.seeds):
-        return setting
-    return dataclasses.replace(setting, seeds=tuple(sorted(stored.union(setting.seeds))))
-
-
-def _fill(
-    settings: Sequence[Setting],
-    outcomes: list[dict[int, Outcome]],
-    folder: Folder | None,
-    workers: Any,
-    progress: bool,
-    on_failure: Callable[[Setting, Exception], object] | None,
-) -> set[int]:
-    """Run the blocks that `outcomes` lacks, saving each as it ends. Returns the settings that failed."""
-    jobs = [Job(part, s, block) for part, s in enumerate(settings) for block in s.blocks(outcomes[part])]
-    failed = set()
-    with (
-        _progress_bar(jobs, progress) as report,
-        contextlib.closing(run_jobs(jobs, workers, report)) as ended,
-    ):
-        for job, result in ended:
-            if not isinstance(result, Exception):
-                by_seed = dict(zip(job.block.wanted, result, strict=True))
-                if folder:
-                    folder.save(job.part, job.block, by_seed)
-                outcomes[job.part] |= by_seed
-            elif on_failure is None:
-                raise result
-            elif job.part not in failed:
-                failed.add(job.part)
-                on_failure(job.setting, result)
-            report(job, 1.0)
-    return failed
-
-
-@contextlib.contextmanager
-def _progress_bar(jobs: Sequence[Job], wanted: bool) -> Iterator[Callable[[Job, float], None]]:
-    from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    if not (wanted and jobs and console.is_terminal):
-        yield lambda job, share: None
-        return
-    total = sum(len(job.block.wanted) for job in jobs)
-    shares: dict[int, float] = {}
-    with Progress(*Progress.get_default_columns(), TimeElapsedColumn(), console=console, transient=True) as bar:
-        task = bar.add_task("Running", total=total)
-
-        def report(job: Job, share: float) -> None:
-            bar.advance(task, (share - shares.get(id(job), 0)) * len(job.block.wanted))
-            shares[id(job)] = share
-
-        yield report
+            folder.complete(results_of(seeds), failed)
+    return results_of([setting.seeds for setting in settings])

@@ -1,24 +1,30 @@
 """What to run: each setting is a game, an agent and their arguments. A sweep makes several."""
 
+import builtins
 import dataclasses
+import functools
+import hashlib
 import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 import lewisgym
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
+from lewisgym.experiments import parcels, storage, stored_games
 from lewisgym.experiments.agents import AgentKind, find_agent, imported
-from lewisgym.experiments.encoding import encode
+from lewisgym.experiments.encoding import encode, encode_game_arguments, fingerprint, table_digest
 
 MAX_SEEDS = 1_000_000
 MAX_SETTINGS = 10_000
+# Read on import, so that it stands for the code that runs even if the package is upgraded meanwhile.
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(lewisgym.__path__[0]).rglob("*.py"))))).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -27,18 +33,40 @@ class Setting:
     trainer: Trainer
     seeds: tuple[int, ...]
     record: dict[str, Any]
-    """All that decides a seed's result, as JSON. Two settings with equal records are the same."""
-    outside: type | None = None
-    """The user's class, if the agent is one."""
+    """The game, the agent and their arguments, as JSON."""
 
-    def blocks(self, finished: Iterable[int] = ()) -> list[Block]:
-        """The blocks that have a seed still to run. Each also wants its finished seeds, to be stored whole."""
-        size, finished = self.record["block_size"], set(finished)
+    @functools.cached_property
+    def stamp(self) -> dict[str, str]:
+        """Digests of the user's own code, and of lewisgym with its libraries."""
+        return {"code": parcels.code_stamp(self.game, self.trainer), "software": _software()}
+
+    @property
+    def outside(self) -> bool:
+        """Whether any code of the user's runs in it."""
+        return bool(self.stamp["code"])
+
+    @property
+    def batch_size(self) -> int:
+        """The number of seeds that cannot be split."""
+        return self.record["block_size"] if self.trainer.batched else 1
+
+    def blocks(self, seeds: Iterable[int]) -> list[Block]:
+        """Return the blocks for these seeds, which are in order.
+
+        The user's code gets one seed at a time, so that what it keeps or draws globally cannot reach another.
+        """
+        size = self.record["block_size"]
+        together = self.batch_size if self.outside else size
+        groups = (tuple(group) for _, group in itertools.groupby(seeds, lambda seed: seed // together))
         return [
-            Block(range(index * size, (index + 1) * size), wanted, self.record["device"])
-            for index, group in itertools.groupby(sorted({*self.seeds, *finished}), lambda seed: seed // size)
-            if not finished.issuperset(wanted := tuple(group))
+            Block(range(wanted[0] // size * size, (wanted[0] // size + 1) * size), wanted, self.record["device"])
+            for wanted in groups
         ]
+
+
+@functools.cache
+def _software() -> str:
+    return fingerprint([_SOURCES, storage.versions()])
 
 
 def seed_list(seeds: Any) -> tuple[int, ...]:
@@ -61,37 +89,50 @@ def make_setting(
     labels: Mapping[str, Any] | None = None,
 ) -> Setting:
     """Check that the agent suits the game and the device, and write down everything about them."""
+    if "wrappers" in agent_kwargs and "wrappers" not in kind.keywords:
+        raise ValueError(f"wrappers are for agents that play step by step, and {kind.name!r} trains on the game itself")
     trainer = kind.build(agent_kwargs).for_game(game)
     device_kind = device.partition(":")[0]
     if device_kind not in trainer.block_sizes:
         raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")
     trainer.check(game)
     recipe = registry.recipe_of(game)
+    arguments = {name: value for name, value in kind.settings(trainer).items() if name != "agent"}
     record = {
         "id": registry.name_of(game),
         "agent": kind.name,
-        "labels": labels or {},
-        "env_kwargs": recipe.arguments if recipe else {},
-        "agent_kwargs": kind.settings(trainer),
+        "labels": encode(labels or {}),
+        "env_kwargs": encode_game_arguments(recipe.arguments if recipe else {}),
+        "agent_kwargs": {name: encode(value) for name, value in arguments.items()},
+        "given": sorted({*agent_kwargs, *_given_to_game(recipe)} - {"preset"}),
         "unit": trainer.unit,
         "device": device,
         "block_size": trainer.block_sizes[device_kind],
-        "lewisgym": lewisgym.__version__,
         # Arguments may name files, whose contents count too.
-        "game_digest": joblib.hash(game),
+        "game_digest": stored_games.digest(game),
     }
-    return Setting(game, trainer, seeds, encode(record), kind.outside)
+    return Setting(game, trainer, seeds, record)
+
+
+def _given_to_game(recipe: registry.Recipe | None) -> list[str]:
+    if recipe is None:
+        return []
+    defaults = {name: each.default for name, each in inspect.signature(recipe.build).parameters.items()}
+    return [name for name, value in recipe.arguments.items() if value is not defaults.get(name)]
 
 
 def expand(
-    id: Any, agents: Any, seeds: Any, env_kwargs: Any, agent_kwargs: Any, sweep: Any, device: Any
+    id: Any, agents: Any, seeds: Any, env_kwargs: Any, agent_kwargs: Any, sweep: Any, device: Any, wrappers: Any = None
 ) -> list[Setting]:
     """The settings of a call to `run`, all checked before any starts."""
     env_kwargs, agent_kwargs = (
         checks.mapping("env_kwargs", env_kwargs),
         checks.mapping("agent_kwargs", agent_kwargs),
     )
-    seeds, device, several = seed_list(seeds), checks.device(device), isinstance(agents, list | tuple)
+    seeds, device, several = seed_list(seeds), checks.device(device, here=False), isinstance(agents, list | tuple)
+    if wrappers is not None and "wrappers" in agent_kwargs:
+        raise ValueError("wrappers is given twice, once among agent_kwargs")
+    agent_kwargs |= {"wrappers": wrappers} if wrappers not in (None, [], ()) else {}
     # An agent's module may register the game.
     agents = [imported(agent) for agent in (agents if several else [agents])]
     build, of_game = _builder(id, env_kwargs)
@@ -99,12 +140,15 @@ def expand(
     count = len(agents) * math.prod(map(len, axes.values()))
     checks.whole("the number of settings in a sweep", count, 0, MAX_SETTINGS)
     settings, games = [], {}
+    tables: dict[str, np.ndarray] = {}
     for point in itertools.product(*(axis.items() for axis in axes.values())):
         swept = {name: value for _, arguments in point for name, value in arguments.items()}
         labels = dict(zip(axes, (label for label, _ in point), strict=True))
         for_env, for_agent = _divide(swept, of_game)
-        if (key := repr(encode(for_env))) not in games:
+        if (key := tuple((name, builtins.id(value)) for name, value in for_env.items())) not in games:
             games[key] = build(for_env)
+            if for_env:
+                _share_tables(games[key], tables)
         kinds = [find_agent(agent, games[key]) for agent in agents]
         if not kinds or len({kind.name for kind in kinds}) < len(kinds):
             raise ValueError("agent must list at least one agent, and each name only once")
@@ -113,6 +157,14 @@ def expand(
             named = {"agent": kind.name} | labels if several else labels
             settings.append(make_setting(games[key], kind, agent_kwargs | for_agent, seeds, device, named))
     return settings
+
+
+def _share_tables(game: Any, tables: dict[str, np.ndarray]) -> None:
+    """Let the games of a sweep, and their recipes, hold one copy of each table that they have in common."""
+    for held in (vars(game), recipe.arguments if (recipe := registry.recipe_of(game)) else {}):
+        for name, table in held.items():
+            if type(table) is np.ndarray and table.dtype.kind in "biuf":
+                held[name] = tables.setdefault(f"{table_digest(table)}{table.strides}{table.flags.writeable}", table)
 
 
 def _builder(game: Any, env_kwargs: dict[str, Any]) -> tuple[Callable[[dict[str, Any]], Any], list[str]]:

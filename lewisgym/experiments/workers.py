@@ -1,246 +1,187 @@
-"""Running blocks: in this process, on the local cores, or on a Dask cluster. All give the same results."""
+"""Sharing out seeds by what they cost: in this process, on the local cores, or on a Dask cluster."""
 
 import collections
 import concurrent.futures
 import contextlib
-import dataclasses
 import functools
-import importlib.util
-import inspect
-import os
 import queue
-import random
-import signal
-import sys
-import threading
 import time
-import traceback
-from collections.abc import Callable, Generator, Iterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import cloudpickle
 import joblib
-import numpy as np
-from threadpoolctl import ThreadpoolController
 
-import lewisgym
 from lewisgym import checks
-from lewisgym.baselines.trainer import Block, Outcome
-from lewisgym.experiments.digest import own_file
+from lewisgym.baselines.trainer import Block
+from lewisgym.experiments import jobs, parcels
+from lewisgym.experiments.cluster import Cluster
+from lewisgym.experiments.jobs import Failure, Runs
+from lewisgym.experiments.processes import SECONDS_BETWEEN_REPORTS, WorkerProcess
 from lewisgym.experiments.settings import Setting
 
 MAX_WORKERS = 1024
 SECONDS_BEFORE_PROCESSES = 0.7
 """By default work begins in this process, since a small job ends sooner than other processes could start."""
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-_ONE_BLOCK_AT_A_TIME = threading.Lock()
+GROWTH = 32
+"""A job has at most this many times the seeds of the last one, which may have been quick by chance."""
 
 
 class Job(NamedTuple):
     part: int
     """The setting's place in the experiment."""
-    setting: Setting
-    block: Block
+    seeds: list[int]
 
 
-Finished = Generator[tuple[Job, list[Outcome] | Exception], None, None]
+class Backlog:
+    """The seeds that wait. A setting's first job is one seed or batch, and later ones are sized by the time it took."""
+
+    def __init__(self, settings: Sequence[Setting], seeds: Mapping[int, Sequence[int]]) -> None:
+        self._settings = settings
+        self._waiting = collections.OrderedDict((p, collections.deque(sorted(s))) for p, s in seeds.items() if s)
+        self._sizes: dict[int, int] = {}
+        self.done = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def take(self) -> Job:
+        part, waiting = next(iter(self._waiting.items()))
+        seeds = [waiting.popleft() for _ in range(min(self._sizes.get(part, 1), len(waiting)))]
+        batch = self._settings[part].batch_size
+        while waiting and waiting[0] // batch == seeds[-1] // batch:
+            seeds.append(waiting.popleft())
+        if not waiting:
+            del self._waiting[part]
+        return Job(part, seeds)
+
+    def put_back(self, part: int, seeds: Sequence[int]) -> None:
+        if seeds:
+            self._waiting.setdefault(part, collections.deque()).extendleft(reversed(seeds))
+            self._waiting.move_to_end(part, last=False)
+
+    def record(self, job: Job, runs: Runs) -> None:
+        """Size the setting's next jobs by this one, and take back what it left. A failure ends the setting."""
+        self.done += (count := len(runs.outcomes))
+        if runs.failure:
+            self._waiting.pop(job.part, None)
+        else:
+            self._sizes[job.part] = max(1, int(count * min(GROWTH, jobs.JOB_SECONDS / max(runs.seconds, 1e-9))))
+            self.put_back(job.part, job.seeds[count:])
 
 
-def check_workers(workers: Any) -> None:
-    if workers is not None and not isinstance(workers, str) and not hasattr(workers, "get_executor"):
-        checks.whole("workers", workers, high=MAX_WORKERS)
-    if isinstance(workers, str) and ":" not in workers:
-        raise ValueError(f"workers must be a number, or a scheduler's address as HOST:PORT, not {workers!r}")
+class LocalProcesses:
+    """Sends jobs to processes on this machine. They last for one run, and so never hold stale code."""
 
+    def __init__(self, count: int) -> None:
+        self.capacity = count
+        self._all = [WorkerProcess() for _ in range(count)]
+        self._idle, self._threads = list(self._all), concurrent.futures.ThreadPoolExecutor(count)
 
-def run_jobs(jobs: Sequence[Job], workers: Any, report: Callable[[Job, float], object]) -> Finished:
-    """Each job with its outcomes, or with what it raised, as it ends.
+    def submit(
+        self, parcel: bytes, blocks: Sequence[Block], report: Callable[[float], object]
+    ) -> concurrent.futures.Future[bytes]:
+        def train() -> bytes:
+            process = self._idle.pop()
+            try:
+                return process.train(parcel, blocks, report)
+            finally:
+                self._idle.append(process)
 
-    `workers` is a number of processes, None for all cores, or a Dask client or its scheduler's address.
-    """
-    if not jobs:
-        return
-    if isinstance(workers, str) or hasattr(workers, "get_executor"):
-        with _cluster(workers) as executor:
-            yield from _on(executor, jobs, at_once=len(jobs))
-        return
-    waiting, patience = collections.deque(jobs), 0.0
-    if workers is None:
-        workers = joblib.cpu_count() if jobs[0].block.device == "cpu" else 1
-        # A user's agent may have side effects, so it is never begun twice.
-        patience = 0.0 if any(job.setting.outside for job in jobs) else SECONDS_BEFORE_PROCESSES
-    deadline = time.monotonic() + patience
+        return self._threads.submit(train)
 
-    def worth_processes() -> bool:
-        return min(workers, len(waiting)) > 1 and time.monotonic() >= deadline
-
-    def report_or_leave(share: float) -> None:
-        if share < 0.5 and worth_processes():
-            raise _Leave
-        report(waiting[0], share)
-
-    with contextlib.suppress(_Leave):
-        while waiting and not worth_processes():
-            setting, block = waiting[0].setting, dataclasses.replace(waiting[0].block, report=report_or_leave)
-            result = _train(setting.game, setting.trainer, block)
-            job = waiting.popleft()
-            yield job, _explained(job, result)
-    if waiting:
-        with _processes(count := min(workers, len(waiting))) as executor:
-            # Loky stops cleanly only if it has no backlog beyond its own short queue.
-            yield from _on(executor, waiting, at_once=count + 1)
+    def close(self) -> None:
+        for process in self._all:
+            process.close()
+        self._threads.shutdown()
 
 
 class _Leave(BaseException):
-    """Gives up a block that was begun in this process, to run it anew in another."""
+    """Gives up a job that was begun in this process, to run it anew in another."""
 
 
-def _on(executor: concurrent.futures.Executor, jobs: Sequence[Job], at_once: int) -> Finished:
-    parcels = {part: _parcel(setting) for part, setting in {job.part: job.setting for job in jobs}.items()}
-    waiting = collections.deque(jobs)
-    running: dict[concurrent.futures.Future[bytes], Job] = {}
-    ended: queue.SimpleQueue[concurrent.futures.Future[bytes]] = queue.SimpleQueue()
-    while waiting or running:
-        while waiting and len(running) < at_once:
-            job = waiting.popleft()
-            running[future := executor.submit(_train_parcel, parcels[job.part], job.block)] = job
-            future.add_done_callback(ended.put)
-        job = running.pop(future := ended.get())
-        yield job, _explained(job, cloudpickle.loads(future.result()))
+class Workers:
+    """Runs seeds of these settings, with the same results wherever it does.
 
+    `workers` is a number of processes, None for all cores, or a Dask client or its scheduler's address.
+    """
 
-def _parcel(setting: Setting) -> bytes:
-    """A user's module travels whole unless it is installed, since a worker may not see the file."""
-    with contextlib.ExitStack() as registered:
-        for module in _own_modules(setting):
-            cloudpickle.register_pickle_by_value(module)
-            registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        try:
-            return cloudpickle.dumps((setting.game, setting.trainer))
-        except Exception as error:
-            raise TypeError(f"the agent cannot be sent to other processes ({error}); use workers=1") from error
+    def __init__(self, settings: Sequence[Setting], workers: Any) -> None:
+        if isinstance(workers, str) and ":" not in workers:
+            raise ValueError(f"workers must be a number, or a scheduler's address as HOST:PORT, not {workers!r}")
+        self._settings, self._patience = settings, 0.0
+        self._pool: Cluster | LocalProcesses | None = None
+        self._parcel = functools.lru_cache(2)(lambda part: parcels.pack(settings[part].game, settings[part].trainer))
+        self._client = workers if isinstance(workers, str) or hasattr(workers, "get_executor") else None
+        if self._client is not None:
+            return
+        devices = {checks.device(setting.record["device"]) for setting in settings}
+        if workers is None:
+            workers = min(joblib.cpu_count(), MAX_WORKERS) if devices == {"cpu"} else 1
+            # A user's agent may have side effects, so it is never given up halfway.
+            self._patience = 0.0 if any(setting.outside for setting in settings) else SECONDS_BEFORE_PROCESSES
+        self._count = checks.whole("workers", workers, high=MAX_WORKERS)
 
+    def __enter__(self) -> Self:
+        return self
 
-def _own_modules(setting: Setting) -> set[Any]:
-    modules = {sys.modules.get(kind.__module__) for kind in (setting.outside.__mro__ if setting.outside else ())}
-    return set(filter(own_file, modules))
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.close()
 
+    def run(self, seeds: Mapping[int, Sequence[int]], show: Callable[[float], object]) -> Iterator[tuple[int, Runs]]:
+        """Yield each job's setting and runs as it ends. `show` takes the number of seeds that are done."""
+        backlog = Backlog(self._settings, seeds)
+        if self._pool is None and self._client is None:
+            yield from self._here(backlog, show)
+        if backlog:
+            self._pool = self._pool or (LocalProcesses(self._count) if self._client is None else Cluster(self._client))
+            yield from self._elsewhere(self._pool, backlog, show)
 
-def _train_parcel(parcel: bytes, block: Block) -> bytes:
-    game, trainer = cloudpickle.loads(parcel)
-    result = _train(game, trainer, block)
-    if not isinstance(result, _Failure):
-        return cloudpickle.dumps(result)
-    try:
-        cloudpickle.loads(packed := cloudpickle.dumps(result))
-    except Exception:  # Many exception classes cannot be rebuilt from a pickle.
-        packed = cloudpickle.dumps(result._replace(error=RuntimeError(repr(result.error))))
-    return packed
+    def _here(self, backlog: Backlog, show: Callable[[float], object]) -> Iterator[tuple[int, Runs]]:
+        deadline = time.monotonic() + self._patience
 
+        def report(done: float) -> None:
+            if backlog and self._count > 1 and done < len(job.seeds) / 2 and time.monotonic() >= deadline:
+                raise _Leave
+            show(backlog.done + done)
 
-class _Failure(NamedTuple):
-    """An error with its traceback's files, lines and functions, which a pickle would drop."""
+        while backlog:
+            job = backlog.take()
+            setting = self._settings[job.part]
+            try:
+                report(0)
+                runs = jobs.train(setting.game, setting.trainer, setting.blocks(job.seeds), report)
+            except _Leave:
+                return backlog.put_back(*job)
+            backlog.record(job, runs)
+            yield job.part, runs
 
-    error: Exception
-    frames: list[tuple[str, int, str]]
+    def _elsewhere(
+        self, pool: Cluster | LocalProcesses, backlog: Backlog, show: Callable[[float], object]
+    ) -> Iterator[tuple[int, Runs]]:
+        running: dict[concurrent.futures.Future[bytes], tuple[Job, list[float]]] = {}
+        ended: queue.SimpleQueue[concurrent.futures.Future[bytes]] = queue.SimpleQueue()
 
+        def fill() -> None:
+            for _ in range(pool.capacity - len(running) if backlog else 0):
+                if backlog:
+                    job, done = backlog.take(), [0.0]
+                    blocks = self._settings[job.part].blocks(job.seeds)
+                    future = pool.submit(self._parcel(job.part), blocks, functools.partial(done.__setitem__, 0))
+                    running[future] = job, done
+                    future.add_done_callback(ended.put)
 
-def _train(game: Any, trainer: Any, block: Block) -> list[Outcome] | _Failure:
-    try:
-        with _isolated(block.seeds.start):
-            return trainer.train(game, block)
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        return _Failure(error, [(frame.filename, frame.lineno or 0, frame.name) for frame in frames])
-
-
-def _explained(job: Job, result: list[Outcome] | _Failure) -> list[Outcome] | Exception:
-    """Lewisgym's own errors name their cause. Any other gets its traceback as a note."""
-    if not isinstance(result, _Failure):
-        return result
-    if Path(result.frames[-1][0]).is_relative_to(lewisgym.__path__[0]) and isinstance(
-        result.error, ValueError | TypeError
-    ):
-        return result.error
-    frames = [traceback.FrameSummary(_source(job.setting, *frame), *frame[1:]) for frame in result.frames]
-    result.error.add_note(
-        f"Traceback of seed {job.block.wanted[0]}:\n{''.join(traceback.format_list(frames)).rstrip()}"
-    )
-    return result.error
-
-
-def _source(setting: Setting, file: str, line: int, function: str) -> str:
-    """Code that traveled whole has lost its file's name: it is the user's module with that function at that line."""
-    for module in _own_modules(setting) if file.startswith("<") else ():
-        codes = [compile(Path(module.__file__).read_bytes(), module.__file__, "exec")]
-        for code in codes:
-            codes += filter(inspect.iscode, code.co_consts)
-            if code.co_name == function and any(line == own for *_, own in code.co_lines()):
-                return code.co_filename
-    return file
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding the pools takes longer than a small block, and only an import can add one."""
-    return ThreadpoolController()
-
-
-@contextlib.contextmanager
-def _isolated(seed: int) -> Iterator[None]:
-    """One thread and seeded global generators, which agents may draw from; the caller's come back after."""
-    # These are the whole process's, so the threads of a Dask worker take turns.
-    with _ONE_BLOCK_AT_A_TIME, _thread_pools(len(sys.modules)).limit(limits=1), contextlib.ExitStack() as restore:
-        python_seed, numpy_seed, torch_seed = np.random.SeedSequence([seed, 1]).generate_state(3).tolist()
-        restore.callback(random.setstate, random.getstate())
-        restore.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        random.seed(python_seed)
-        np.random.seed(numpy_seed)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
-            restore.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.default_generator.manual_seed(torch_seed)
-            torch.set_num_threads(1)
-        yield
-
-
-@contextlib.contextmanager
-def _processes(count: int) -> Iterator[concurrent.futures.Executor]:
-    """Loky's processes need no main guard, and work from notebooks. New ones never hold stale code."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    environment = dict.fromkeys(THREAD_VARIABLES, "1")
-    executor = ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=environment)
-    try:
-        yield executor
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    # Loky takes a worker's growth, as from importing torch, for a leak, and would restart it with a warning.
-    sys.modules["joblib.externals.loky.process_executor"].__dict__["_MAX_MEMORY_LEAK_SIZE"] = float("inf")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextlib.contextmanager
-def _cluster(client: Any) -> Iterator[concurrent.futures.Executor]:
-    with contextlib.ExitStack() as own:
-        if isinstance(client, str):
-            if importlib.util.find_spec("distributed") is None:
-                raise ValueError("a scheduler needs Dask; install lewisgym with its 'cluster' extra")
-            from distributed import Client
-
-            client = own.enter_context(Client(client, timeout=10, set_as_default=False))
-        executor = client.get_executor(pure=False)
-        own.callback(executor.shutdown, wait=False)  # Which cancels what has not ended.
-        yield executor
+        fill()
+        while running:
+            with contextlib.suppress(queue.Empty):
+                job, _ = running.pop(future := ended.get(timeout=SECONDS_BETWEEN_REPORTS))
+                try:
+                    runs = cloudpickle.loads(future.result())
+                except ChildProcessError as error:
+                    runs = Runs({}, 0, "", Failure(error, job.seeds[0]))
+                backlog.record(job, runs)
+                fill()
+                yield job.part, runs
+            fill()
+            show(backlog.done + sum(done[0] for _, done in running.values()))

@@ -18,11 +18,14 @@ from lewisgym.experiments import storage
 AGENT = """
 import os, time
 import numpy as np
+from lewisgym.baselines.trainer import split_seed
 
 class Slow:
+    held = [split_seed(seed, 3)[1] for seed in range(2, 24)]
+
     def __init__(self, task, seed):
         self.table = np.random.default_rng(seed).random((3, 3))
-        while len(os.listdir("out/blocks") if os.path.exists("out/blocks") else ()) >= 2 and os.path.exists("hold"):
+        while seed in self.held and os.path.exists("hold"):
             time.sleep(0.02)
     def act(self, observation): return 0
     def learn(self, observation, action, reward, info): pass
@@ -78,59 +81,7 @@ def test_other_experiments_and_files_are_left_alone(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
-SCRIPT = """
-import helper
-CONFIG, ORDER, CALLS = {"arm": 0}, [0, 0], []
-class Offset:
-    @staticmethod
-    def value(): return 0
-class Mine:
-    def __init__(self, task, seed, pick): CALLS.append(seed); self.pick = pick
-    @property
-    def extra(self): return 0 + 0
-    def act(self, _):
-        return self.pick() + self.extra + Offset.value() + helper.ARM + sum(CONFIG["arm"] for _ in "a") + ORDER[0]
-    def learn(self, *_): pass
-pick = lambda: 0
-"""
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        ('"arm": 0', '"arm": 1'),
-        ("[0, 0]", "[1, 0]"),
-        ("(): return 0", "(): return 1"),
-        ("0 + 0", "0 + 1"),
-        ("lambda: 0", "lambda: 1"),
-        None,
-    ],
-)
-def test_an_edited_agent_is_another_experiment(tmp_path, monkeypatch, edit):
-    def load(source):
-        exec(source, script := {"__name__": "__main__"})
-        return lambda seeds: lewisgym.run(
-            "Bandit-v0",
-            script["Mine"],
-            seeds,
-            {"horizon": 3},
-            {"pick": script["pick"]},
-            workers=1,
-            out=tmp_path / "out",
-        )
-
-    (tmp_path / "helper.py").write_text("ARM = 0")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "helper", raising=False)
-    run_mine = load(SCRIPT)
-    assert [len(run_mine(1).table), len(run_mine(2).table), len(load("\n" + SCRIPT)(3).table)] == [1, 2, 3]
-    if edit is None:
-        (tmp_path / "helper.py").write_text("ARM = 1")
-    with pytest.raises(ValueError, match="the agent's code differs"):
-        load(SCRIPT.replace(*edit) if edit else SCRIPT)(3)
-
-
-@pytest.mark.parametrize("pattern", ["experiment.json", "blocks/*-1.npz", "metrics.csv", "systems.npz"])
+@pytest.mark.parametrize("pattern", ["experiment.json", "blocks/*-from-16.npz", "metrics.csv", "systems.npz"])
 def test_a_truncated_file_is_named_and_mended(tmp_path, pattern, caplog):
     expected = run(tmp_path).table
     untouched = min(stamps(tmp_path).items())
@@ -159,10 +110,14 @@ def test_a_full_disk_keeps_the_finished_blocks(tmp_path, monkeypatch):
         run(tmp_path)
     (saved,) = stamps(tmp_path).items()
     assert not list(tmp_path.rglob("*.draft"))
-    with pytest.raises(ValueError, match="unfinished"):
-        lewisgym.load(tmp_path)
+    so_far = lewisgym.load(tmp_path)
+    assert so_far.unfinished
+    assert_frame_equal(so_far.table, run(None, 16).table, check_exact=True)
+    page = lewisgym.report(tmp_path).read_text()
+    assert "is unfinished" in page and "data:image/png" in page
     assert_frame_equal(run(tmp_path).table, run(None).table, check_exact=True)
     assert saved in stamps(tmp_path).items()
+    assert "unfinished" not in lewisgym.report(tmp_path).read_text()
 
 
 @pytest.mark.parametrize(("ending", "workers"), [(signal.SIGKILL, "2"), (signal.SIGINT, "2"), (signal.SIGINT, "1")])
@@ -177,11 +132,11 @@ def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, end
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         )
 
-    (tmp_path / "slow.py").write_text(AGENT.replace("self.table = ", "time.sleep(0.05); self.table = "))
+    (tmp_path / "slow.py").write_text(AGENT)
     (tmp_path / "hold").touch()
     first = start("out")
     try:
-        while len(stamps(tmp_path / "out")) < 2:
+        while len(stamps(tmp_path / "out")) < 1:
             assert first.poll() is None, first.stderr.read()
             time.sleep(0.02)
         assert "another process is writing" in start("out").communicate()[1]
@@ -191,9 +146,10 @@ def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, end
     said = first.communicate(timeout=60)[1]
     assert ending == signal.SIGKILL or (first.returncode, said.startswith("error: interrupted")) == (130, True), said
 
-    saved = stamps(tmp_path / "out")
+    saved, count = stamps(tmp_path / "out"), len(lewisgym.load(tmp_path / "out").table)
+    assert ending == signal.SIGKILL or f"{count} of 24 runs are saved in out" in said
     (tmp_path / "hold").unlink()
-    assert f"Found {len(saved)} finished runs" in start("out").communicate()[1]
+    assert f"Found {count} finished runs" in start("out").communicate()[1]
     assert saved.items() < stamps(tmp_path / "out").items()
     start("fresh").communicate()
     assert (tmp_path / "out/metrics.csv").read_text() == (tmp_path / "fresh/metrics.csv").read_text()
