@@ -131,3 +131,12 @@ def test_values_as_they_are_typed():
     }
     assert values.values("wta,guro-hybrid,3") == ["wta", "guro-hybrid", 3]
     assert math.isnan(values.value("nan"))
+
+
+def test_score_takes_a_files_own_headings(tmp_path):
+    rows = pd.DataFrame({"chip": munsell_chart().cells, "2024": ["a", "b"] * 165})
+    pd.concat([rows.assign(lang=name) for name in ("Sami", "Veps")]).to_csv(tmp_path / "field.csv")
+    command = ["score", str(tmp_path / "field.csv"), "--column", "term=2024", "--column"]
+    for heading, names in (("lang", ["Sami", "Veps"]), ("", ["field"])):
+        main([*command, f"language={heading}", "--out", str(out := tmp_path / names[0])])
+        assert lewisgym.load(out).table.language.tolist() == names

@@ -93,12 +93,17 @@ def score(
         typer.Argument(metavar="FILE", help="A table with the columns chip and term, or the survey's term.txt."),
     ],
     need: Annotated[str, typer.Option(metavar="NAME", help="uniform, or wcs for the survey's prior.")] = "uniform",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=YOURS", help="Your heading for a column, as term=response; repeatable."),
+    ] = None,
     out: Out = None,
 ) -> None:
     """Score color naming data from the field, a row per language."""
     from lewisgym.experiments import field
 
-    _conclude(field.score(file, values.value(need), out), out)
+    columns = {ours: theirs or None for ours, theirs in values.assignments("--column", column).items()}
+    _conclude(field.score(file, values.value(need), out, columns=columns), out)
 
 
 @app.command()
