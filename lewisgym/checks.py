@@ -41,6 +41,8 @@ def keywords(
         return
     for name in given:
         if name not in list(parameters)[skip:]:
+            if name == "frameskip":  # TorchRL offers it to every environment, and takes it back on reading these words.
+                raise TypeError(f"{owner} got an unexpected keyword argument 'frameskip'")
             raise TypeError(unknown(f"{owner} argument", name, [*list(parameters)[skip:], *also]))
 
 

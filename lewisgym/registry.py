@@ -39,6 +39,7 @@ class AgentEntry(NamedTuple):
 
 
 RANDOM = AgentEntry("baselines.task:RandomAgent", "Uniformly random play")
+SB3 = AgentEntry("baselines.sb3:SB3Agent", "An algorithm of Stable-Baselines3 or sb3-contrib, such as PPO")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +50,13 @@ class Family:
     """The `Episode`, from which the views are built."""
     trainer: Any = "baselines.stepwise:ManyRounds"
     """What plays and scores a class with `act` and `learn`."""
-    agents: Mapping[str, AgentEntry] = field(default_factory=lambda: {"random": RANDOM})
+    agents: Mapping[str, AgentEntry] = field(default_factory=lambda: {"random": RANDOM, "sb3:<algorithm>": SB3})
     """The baselines. A name such as "sb3:<algorithm>" takes what follows the colon as the argument in brackets."""
     gymnasium: Any = "envs.views:GymnasiumView"
     vector: Any = None
     """The native vector environment. Without one, Gymnasium steps the copies in turn."""
+    batched: Any = None
+    """What plays and scores a class with `batched = True`, in a family that can play many runs at once."""
 
 
 class GameEntry(NamedTuple):
@@ -70,7 +73,7 @@ SIGNALING = Family(
     agents={
         "reinforce": AgentEntry("baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
         "iterated": AgentEntry("baselines.iterated:Iterated", "Neural iterated learning"),
-        "sb3:<algorithm>": AgentEntry("baselines.sb3:SB3Pair", "Stable-Baselines3: PPO, A2C or DQN"),
+        "sb3:<algorithm>": SB3,
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
         "dropout-thompson": AgentEntry(
             "baselines.dropout_thompson:DropoutThompson", "Reward networks that explore by dropout"
@@ -85,7 +88,7 @@ REFERENCE = Family(
     vector=SIGNALING.vector,
     agents={
         "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
-        "sb3:<algorithm>": AgentEntry("baselines.reference.sb3:SB3ReferencePair", "Stable-Baselines3: PPO, A2C or DQN"),
+        "sb3:<algorithm>": SB3,
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
     },
 )
@@ -115,7 +118,7 @@ BANDIT = Family(
         "ts": AgentEntry("baselines:Thompson", "Thompson sampling"),
         "ucb1": AgentEntry("baselines:UCB1", "Upper confidence bounds"),
         "random": AgentEntry("baselines:RandomArm", "Uniformly random play"),
-        "sb3:<algorithm>": AgentEntry("baselines.bandits.sb3:SB3Bandit", "Stable-Baselines3: PPO, A2C or DQN"),
+        "sb3:<algorithm>": SB3._replace(build="baselines.bandits.sb3:SB3Bandit"),
     },
 )
 CLUSTERED = replace(

@@ -106,6 +106,10 @@ class Episode(ABC):
         """The same game for one policy that makes every agent's moves."""
         return self.with_shared_spaces()
 
+    def placed(self, agent: str, observation: np.ndarray) -> np.ndarray:
+        """An observation from an agent's own space, as it appears in this episode's."""
+        return observation
+
     def partner(self, agent: str, player: Any) -> Callable[[], Payments]:
         """A function that has `player` make a move for `agent`. By default a player has `act(observation)`."""
         if not callable(getattr(player, "act", None)):
@@ -143,10 +147,10 @@ class SharedSpaces(Episode):
         self._follow(())
 
     def observe(self) -> np.ndarray:
-        return self._placed(str(self.turn), self._own.observe())
+        return self.placed(str(self.turn), self._own.observe())
 
     def idle(self, agent: str) -> np.ndarray:
-        return self._placed(agent, self._own.idle(agent))
+        return self.placed(agent, self._own.idle(agent))
 
     def step(self, action: Any) -> Payments:
         own = self._own.action_spaces[str(self.turn)]
@@ -162,7 +166,7 @@ class SharedSpaces(Episode):
         self.turn, self.truncated, self.newcomer = self._own.turn, self._own.truncated, self._own.newcomer
         return payments
 
-    def _placed(self, agent: str, observation: np.ndarray) -> np.ndarray:
+    def placed(self, agent: str, observation: np.ndarray) -> np.ndarray:
         (stretch, flag), placed = self._places[agent], np.zeros(self._width, np.float32)
         placed[stretch], placed[flag] = observation.ravel(), 1
         return placed

@@ -1,28 +1,36 @@
 """Stable-Baselines3: a `VecEnv` over the native vector environments, and exact scores for its models."""
 
-from typing import Any
+import itertools
+from copy import deepcopy
+from typing import Any, cast
 
+import gymnasium
 import numpy as np
-import torch
 from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnv
 
 from lewisgym import checks
+from lewisgym.envs.views import gymnasium_view
+from lewisgym.envs.wrappers import record_scores
+from lewisgym.evaluation.environments import unwrap
 from lewisgym.evaluation.evaluate import evaluate
+from lewisgym.evaluation.isolation import evaluation_mode, own_random_numbers
+
+MOST_SCORED_STEPS = 10_000
+"""Of the episode that `ScoreCallback` plays in a game without exact scores."""
 
 
 class SB3VecEnv(VecEnv):
-    """Hands what `gym.make_vec` returns, wrapped or not, to any SB3 algorithm."""
+    """Hands what `gym.make_vec` returns, wrapped or not and in any autoreset mode, to any SB3 algorithm."""
 
     def __init__(self, env: VectorEnv) -> None:
         if not isinstance(env, VectorEnv):
             raise TypeError(f"env must be a vector environment from gym.make_vec, not {checks.shown(env)}")
-        if env.metadata.get("autoreset_mode") is not AutoresetMode.SAME_STEP:
-            raise ValueError("SB3 needs autoreset_mode='SameStep', the native vector environments' default")
         if getattr(env.unwrapped, "device", None) is not None:
             raise ValueError("SB3 exchanges NumPy arrays; give device to the algorithm, not the environment")
         self.env = env
+        self._resets_itself = env.metadata.get("autoreset_mode") is AutoresetMode.SAME_STEP
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> np.ndarray:
@@ -38,12 +46,17 @@ class SB3VecEnv(VecEnv):
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
-        done, infos = terminated | truncated, self._split(info)
+        done, infos, final = terminated | truncated, self._split(info), info.get("final_obs")
         self._returns += rewards
         self._lengths += 1
+        if not self._resets_itself and done.any():
+            final = observations.copy()
+            observations = self.env.reset(options=None if done.all() else {"reset_mask": done.copy()})[0]
+        # Beside a `final_info`, the rest of Gymnasium's info is that of the next episode's reset.
+        last_infos = self._split(info["final_info"]) if "final_info" in info else infos
         for copy in np.flatnonzero(done).tolist():
-            infos[copy] |= {
-                "terminal_observation": info["final_obs"][copy],
+            infos[copy] |= last_infos[copy] | {
+                "terminal_observation": final[copy],  # type: ignore[index]
                 "TimeLimit.truncated": not terminated[copy],
                 "episode": {"r": self._returns.item(copy), "l": self._lengths.item(copy)},
             }
@@ -51,12 +64,15 @@ class SB3VecEnv(VecEnv):
         return observations, rewards.astype(np.float32), done, infos
 
     def _split(self, info: dict[str, Any]) -> list[dict[str, Any]]:
-        columns = {
-            key: values.tolist()
-            for key, values in info.items()
-            if isinstance(values, np.ndarray) and not key.startswith(("_", "final_"))
-        }
-        return [{key: values[copy] for key, values in columns.items()} for copy in range(self.num_envs)]
+        """An info for each copy, without the entries that Gymnasium's masks say it lacks."""
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for key, values in info.items():
+            if not key.startswith(("_", "final_")):
+                column = self._split(values) if isinstance(values, dict) else _entries(values)
+                mask = info[f"_{key}"].tolist() if f"_{key}" in info else itertools.repeat(True)
+                for own, value in itertools.compress(zip(infos, column, strict=True), mask):
+                    own[key] = value
+        return infos
 
     def close(self) -> None:
         self.env.close()
@@ -65,30 +81,48 @@ class SB3VecEnv(VecEnv):
         return list(self.env.render() or ())
 
     def _holder(self, name: str) -> Any:
-        """The outermost wrapper, or else the environment, that has the attribute."""
+        """The outermost layer that has the attribute, or None where only the copies of a sync or async one do."""
         env: Any = self.env
         while not hasattr(env, name) and hasattr(env, "env"):
             env = env.env
-        return env
+        return None if hasattr(env, "env_fns") and not hasattr(env, name) else env
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self._holder(attr_name), attr_name) for _ in self._get_indices(indices)]
+        if (holder := self._holder(attr_name)) is None:
+            return self._call(indices, "get_wrapper_attr", attr_name)
+        return [getattr(holder, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self._holder(attr_name), attr_name, value)
+        if (holder := self._holder(attr_name)) is None:
+            self._call(indices, "set_wrapper_attr", attr_name, value)
+        else:
+            setattr(holder, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
-        """The copies are one object, so the method runs once."""
-        result = getattr(self._holder(method_name), method_name)(*args, **kwargs)
+        """The method runs in every copy, and only once where the copies are one object."""
+        if (holder := self._holder(method_name)) is None:
+            return self._call(indices, method_name, *args, **kwargs)
+        result = getattr(holder, method_name)(*args, **kwargs)
         return [result for _ in self._get_indices(indices)]
+
+    def _call(self, indices: Any, name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        results = self.env.unwrapped.call(name, *args, **kwargs)  # type: ignore[attr-defined]
+        return [results[copy] for copy in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         # Episodes are reported as SB3's Monitor would.
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
 
+def _entries(values: np.ndarray) -> list[Any]:
+    return list(values) if values.ndim > 1 else values.tolist()
+
+
 class ScoreCallback(BaseCallback):
-    """Logs a model's exact scores as "scores/…" every `every` steps and at the end, and keeps a `history`.
+    """Logs a model's scores as "scores/…" every `every` steps and at the end, and keeps a `history`.
+
+    They are exact in the two-player games. In any other, they are what `record_scores` gives for a seeded episode
+    that the model plays in a copy of the environment, without learning.
 
     The game and the model's role are read from the environment. Pass `game` for a model of both roles
     whose environment hides them, as SuperSuit's does.
@@ -101,14 +135,25 @@ class ScoreCallback(BaseCallback):
         self.history: list[dict[str, float]] = []
 
     def _on_training_start(self) -> None:
-        self._due = self.num_timesteps + self.every
-        self._game, self._pair = self.game, (self.model, self.model)
-        if self.game is None:
-            self._game, role, partner = (self.training_env.get_attr(name, 0)[0] for name in ("game", "role", "partner"))
-            self._pair = (
-                partner if role == "listener" else self.model,
-                partner if role == "speaker" else self.model,
-            )
+        self._due, self._env = self.num_timesteps + self.every, self.training_env
+        if self.game is not None:
+            self._env = gymnasium_view(self.game)
+        elif isinstance(self._env.unwrapped, SubprocVecEnv):
+            self._env = self._env.get_attr("unwrapped", 0)[0]
+        self._bare, self._transform = cast(Any, unwrap(self._env))
+
+    def _play(self) -> dict[str, Any]:
+        bare, normalizer = self._bare, self.model.get_vec_normalize_env()
+        env = record_scores(deepcopy(bare) if isinstance(bare, gymnasium.Env) else gymnasium_view(bare.game))
+        transform = self._transform or (normalizer.normalize_obs if normalizer else np.asarray)
+        observation, memory = env.reset(seed=0)[0], None
+        with own_random_numbers(), evaluation_mode(self.model.policy):
+            for _ in range(MOST_SCORED_STEPS):
+                actions, memory = self.model.predict(transform(observation[None]), memory)
+                observation, _, terminated, truncated, _ = env.step(actions[0])
+                if terminated or truncated:
+                    break
+        return env.scores()
 
     def _on_step(self) -> bool:
         if self.num_timesteps >= self._due:
@@ -123,9 +168,7 @@ class ScoreCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _record(self) -> None:
-        # Scoring a model that samples must not disturb the training's random numbers.
-        with torch.random.fork_rng(devices=[]):
-            scores = evaluate(self._game, *self._pair)
+        scores = evaluate(self._env, self.model) if hasattr(self._bare.game, "evaluator") else self._play()
         self.history.append({"step": self.num_timesteps, **scores})
         for name, value in scores.items():
             self.logger.record(f"scores/{name}", value)

@@ -30,7 +30,8 @@ class LockstepEnv(VectorEnv, ABC):
         self.device = None if device is None else checks.device(device)
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         checks.one_of("autoreset_mode", mode, ("SameStep", "NextStep"))
-        self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(mode)}
+        self.autoreset_mode = AutoresetMode(mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self._same_step = mode == "SameStep"
         self._started = self._over = False
 

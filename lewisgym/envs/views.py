@@ -95,6 +95,7 @@ class GymnasiumView(View, gymnasium.Env[np.ndarray, Any]):
         self._agent = agent or episode.agents[0]
         others = [other for other in episode.agents if agent and other != agent]
         self._partners: dict[Any, Callable[[], Payments]] = {other: episode.partner(other, partner) for other in others}
+        self._n_played = len(episode.agents) - len(others)
         self.observation_space = episode.observation_spaces[self._agent]
         self.action_space = episode.action_spaces[self._agent]
         self._seeded_by: np.random.Generator | None = None
@@ -123,7 +124,7 @@ class GymnasiumView(View, gymnasium.Env[np.ndarray, Any]):
         # A policy that makes every move gets the mean of what its agents are paid.
         reward, info = 0.0, {**episode.no_feedback}
         for _, paid, info in payments:  # noqa: B007
-            reward += paid / len(payments)
+            reward += paid / self._n_played
         if episode.turn is None:
             return episode.idle(self._agent), reward, not episode.truncated, episode.truncated, info
         return episode.observe(), reward, False, False, info

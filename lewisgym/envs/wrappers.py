@@ -98,6 +98,7 @@ class VectorScores(Scoring, VectorWrapper):
     def __init__(self, env: VectorEnv, window: int | None = None) -> None:
         VectorWrapper.__init__(self, env)
         self._watch(env.unwrapped, window)
+        self.autoreset_mode = env.metadata["autoreset_mode"]  # Where TorchRL looks for it.
         self._ones = place(np.ones(self.num_envs), getattr(env.unwrapped, "device", None))
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:

@@ -1,64 +1,58 @@
-"""A Stable-Baselines3 algorithm as a bandit agent, with the same number of pulls as any other."""
+"""An algorithm with Stable-Baselines3's interface as a bandit agent, with the same number of pulls as any other."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-from stable_baselines3.common.callbacks import BaseCallback
+from typing import Any, ClassVar
 
 from lewisgym.baselines.bandits.stepwise import outcome
-from lewisgym.baselines.neural import execution
-from lewisgym.baselines.sb3 import SB3Pair
+from lewisgym.baselines.sb3 import Q_LEARNING, Followed, SB3Agent
 from lewisgym.baselines.trainer import Block, Outcome, checkpoints, split_seed
-from lewisgym.envs.bandits.vector import BanditVectorEnv
-from lewisgym.envs.sb3 import SB3VecEnv
-
-# A pull has no later effects, and a horizon is short: no discounting, and updates early and often.
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "PPO": {"gamma": 0.0, "n_steps": 16, "batch_size": 64},
-    "A2C": {"gamma": 0.0},
-    "DQN": {"gamma": 0.0, "batch_size": 64},
-}
 
 
 @dataclass(frozen=True, kw_only=True)
-class SB3Bandit(SB3Pair):
+class SB3Bandit(SB3Agent):
+    """The game's horizon is the budget. All of the `n_envs` pulls that are made side by side count toward it."""
+
     steps: int = field(default=1, init=False, repr=False)
-    """Not an argument here: the game's horizon is the budget."""
-    n_envs: int = 4
-    """Pulls made side by side. They all count toward one horizon."""
+    rounds: None = field(default=None, init=False, repr=False)
+
+    # A pull has no later effects, and a horizon is short: no discounting, and updates early and often.
+    suited: ClassVar[dict[str, Any]] = {
+        "n_envs": 4,
+        "BaseAlgorithm": {"gamma": 0.0},
+        "PPO": SB3Agent.suited["PPO"] | {"n_steps": 16, "batch_size": 64},
+        "RecurrentPPO": SB3Agent.suited["PPO"] | {"n_steps": 16, "batch_size": 64},
+        "A2C": SB3Agent.suited["A2C"],
+        "TRPO": {"n_steps": 16, "batch_size": 64},
+        "DQN": Q_LEARNING | {"batch_size": 64},
+        "QRDQN": Q_LEARNING | {"batch_size": 64},
+    }
 
     def __post_init__(self) -> None:
-        if "steps" in self.options:
-            raise TypeError("a bandit agent takes no steps argument; set the game's horizon")
-        object.__setattr__(self, "options", DEFAULTS.get(self.algorithm.upper(), {}) | dict(self.options))
+        for name in self.options.keys() & {"steps", "rounds"}:
+            raise TypeError(f"a bandit agent takes no {name} argument; set the game's horizon")
         super().__post_init__()
 
+    def check(self, game: Any) -> None:
+        """Every bandit suits it."""
+
     def train(self, game: Any, block: Block) -> list[Outcome]:
-        game, (noise_seed, agent_seed) = game.for_seed(block.seeds.start), split_seed(block.seeds.start)
-        copies = BanditVectorEnv(game, self.n_envs)
-        env, curve = SB3VecEnv(copies), _RegretCurve(copies, block.report)
-        with execution.one_thread():
-            model = self.model(env, agent_seed, block.device)
-            env.seed(noise_seed)
-            model.learn(game.horizon, callback=curve)
-        return [outcome(game, curve.steps, curve.regret)]
+        seed = block.seeds.start
+        game, (noise_seed, agent_seed) = game.for_seed(seed), split_seed(seed)
+        env, steps = Followed(self.environment(game, seed)), checkpoints(game.horizon)
+        model, (last_regret,) = self.model(env, agent_seed, block.device), env.get_attr("last_regret", 0)
+        regret: list[float] = []
+        total = 0.0
+        env.seed(noise_seed)
 
+        def follow(infos: object) -> bool:
+            nonlocal total
+            totals = total + last_regret().cumsum()
+            total = totals[-1]
+            for step in steps[len(regret) :]:
+                if step <= env.steps:
+                    regret.append(totals[step - env.steps - 1])
+                    block.report(step / game.horizon)
+            return env.steps < game.horizon
 
-class _RegretCurve(BaseCallback):
-    """Counts pulls one by one, and stops the training at the horizon."""
-
-    def __init__(self, copies: BanditVectorEnv, report: Callable[[float], object]) -> None:
-        super().__init__()
-        self._copies, self._report, self._total = copies, report, 0.0
-        self.steps = checkpoints(copies.game.horizon)
-        self.regret: list[float] = []
-
-    def _on_step(self) -> bool:
-        totals = self._total + self._copies.last_regret().cumsum()
-        before, self._total = self.num_timesteps - len(totals), totals[-1]
-        for step in self.steps[len(self.regret) :]:
-            if step <= self.num_timesteps:
-                self.regret.append(totals[step - before - 1])
-                self._report(step / self.steps[-1])
-        return len(self.regret) < len(self.steps)
+        env.train(model, game.horizon, follow)
+        return [outcome(game, steps, regret)]

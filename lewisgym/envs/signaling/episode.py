@@ -10,6 +10,7 @@ from gymnasium import spaces
 from lewisgym.arrays import Stream
 from lewisgym.envs.episode import Episode, Payments
 from lewisgym.envs.signaling import rendering
+from lewisgym.envs.signaling.memory import MemoryCheck
 from lewisgym.evaluation.players import as_player
 from lewisgym.evaluation.trackers.signaling import Played, SignalingTracker
 from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
@@ -40,7 +41,7 @@ class SignalingEpisode(Episode):
     roles: ClassVar[tuple[type[Role], type[Role]]] = SpeakerRole, ListenerRole
     plain_game: ClassVar[type[SignalingGame]] = SignalingGame
     """The class whose `transmit` is known to deliver a noiseless word as it is."""
-    tracker_type: ClassVar[type[SignalingTracker]] = SignalingTracker
+    memory_check: ClassVar[type[MemoryCheck]] = MemoryCheck
     as_player: ClassVar[Any] = staticmethod(as_player)
     show: ClassVar[Any] = staticmethod(rendering.render)
 
@@ -58,23 +59,35 @@ class SignalingEpisode(Episode):
         self.word: int | None = None
         self.guess: int | None = None
         self.reward, self.rounds_finished = 0.0, 0
+        self._check: MemoryCheck | None = None
+        self._unchecked: list[int] = []
+        """The place, word and guess of each round that was finished since the last draw, end to end."""
 
     def with_shared_spaces(self) -> Self:
         return type(self)(self.game, shared=True)
+
+    def for_one_policy(self) -> Self:
+        shared = self.with_shared_spaces()
+        shared._check = self.memory_check(self.game)
+        return shared
 
     def seed(self, rng: np.random.Generator) -> None:
         self.stream, self._index = Stream(rng), ROUNDS_PER_DRAW - 1
 
     def reset(self) -> None:
-        self._index += 1
-        if self._index == ROUNDS_PER_DRAW:
+        if self._index == ROUNDS_PER_DRAW - 1:
             self._draw()
+        self._index += 1
         self.word = self.guess = None
         self.turn = SPEAKER
 
     def _draw(self) -> None:
-        self._rounds: Any = self.game.draw(self.stream, ROUNDS_PER_DRAW)
-        self._sights, self._index = self.speaker.observe(self._rounds), 0
+        if self._check and self._unchecked:
+            (places, words, guesses), self._unchecked = np.array(self._unchecked).reshape(-1, 3).T, []
+            self._check.add(self._rounds.at(places), words, guesses)
+        drawn = self.game.draw(self.stream, ROUNDS_PER_DRAW)
+        self._rounds: Any = self._check.dealt(drawn) if self._check else drawn
+        self._sights, self._index = self.speaker.observe(self._rounds), -1
         ahead = self._n_guesses <= MOST_GUESSES_AHEAD and self._rounds.seen is None
         self._payoffs = np.asarray(self.game.payoffs(self._rounds), float) if ahead else None
 
@@ -108,7 +121,9 @@ class SignalingEpisode(Episode):
             reward = self._payoffs.item(self._index, action)
         self.guess, self.reward, self.turn = action, reward, None
         self.rounds_finished += 1
-        self._finished = self._rounds, self._index, self.word, reward
+        self._finished = self._rounds.target, self._index, self.word, reward
+        if self._check:
+            self._unchecked += self._index, self.word, action
         return (SPEAKER, reward, {}), (LISTENER, reward, {})
 
     def _send(self, sent: Any) -> Payments:
@@ -138,13 +153,16 @@ class SignalingEpisode(Episode):
         return self.step(player.act(self.message, self.stream).item())
 
     def tracker(self, window: int | None) -> SignalingTracker:
-        return self.tracker_type(self, window, self.speaker.sends_vectors)
+        # One policy may play both agents of a PettingZoo view too. A vector carries more than its largest entry.
+        if not (self._check or self.speaker.sends_vectors):
+            self._check = self.memory_check(self.game)
+        return SignalingTracker(self, window)
 
     @property
     def last_round(self) -> Played:
         """The latest finished round, which outlasts the next reset."""
-        rounds, index, word, reward = self._finished
-        return Played(rounds.target[index], word, reward, None if rounds.seen is None else rounds.seen[index])
+        targets, index, word, reward = self._finished
+        return Played(targets[index], word, reward)
 
     @property
     def state_space(self) -> spaces.Box:

@@ -6,8 +6,7 @@ import numpy as np
 
 from lewisgym.envs.signaling import rendering
 from lewisgym.envs.signaling.episode import SignalingEpisode
-from lewisgym.evaluation.context_players import as_player
-from lewisgym.evaluation.trackers.signaling import ReferenceTracker
+from lewisgym.envs.signaling.memory import ReferenceMemoryCheck
 from lewisgym.games.context_roles import ContextListenerRole, ContextSpeakerRole
 from lewisgym.games.reference import ReferenceGame, Scenes
 
@@ -30,8 +29,7 @@ class ReferenceEpisode(SignalingEpisode):
 
     roles = ContextSpeakerRole, ContextListenerRole
     plain_game = ReferenceGame
-    tracker_type = ReferenceTracker
-    as_player = staticmethod(as_player)
+    memory_check = ReferenceMemoryCheck
     listener: ContextListenerRole
 
     def _draw(self) -> None:

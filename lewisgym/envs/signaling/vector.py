@@ -49,14 +49,16 @@ class SignalingVectorEnv(vector.LockstepEnv):
         own = self._listener if role == "listener" else self._speaker
         self._set_spaces(own.observation_space, own.action_space)
         self._idle = own.idle
+        self._check: Any = None if agent else episode.memory_check(self.game, self.num_envs)
         self.last_round: Played | None = None
         self.rounds_finished = 0
 
     def tracker(self, window: int | None) -> SignalingTracker:
-        return self._episode_type.tracker_type(self, window, self._speaker.sends_vectors)
+        return SignalingTracker(self, window)
 
     def _begin(self) -> Array:
-        self._rounds = self._rules.draw(self._stream, self.num_envs)
+        drawn = self._rules.draw(self._stream, self.num_envs)
+        self._rounds = self._check.dealt(drawn) if self._check else drawn
         self._words: Array = None
         self._guesses: Array = None
         if self._partner is None or self.role == "speaker":
@@ -78,8 +80,10 @@ class SignalingVectorEnv(vector.LockstepEnv):
         rewards = self._rules.pay(self._rounds, self._guesses)
         xp = namespace(rewards)
         # The copy keeps the record safe from callers that scale rewards in place.
-        self.last_round = Played(self._rounds.target, self._words, xp.asarray(rewards, copy=True), self._rounds.seen)
+        self.last_round = Played(self._rounds.target, self._words, xp.asarray(rewards, copy=True))
         self.rounds_finished += self.num_envs
+        if self._check:
+            self._check.add(self._rounds, self._words, self._guesses)
         return xp.tile(self._idle, (self.num_envs, 1)), rewards, True, False
 
     def render(self) -> Any:
