@@ -100,12 +100,16 @@ class ConstrainedGame(Game):
     stopping: str
     redrawn: bool
     """Whether each seed of a run has a random instance of its own."""
+    policy: np.ndarray = dataclasses.field(init=False)
+    """(arms,) the best feasible policy."""
 
     family = registry.CONSTRAINED
     pictures = "experiments.pictures.constrained:PICTURES"
 
     def __post_init__(self) -> None:
-        self.problem.optimum(self.means)
+        means = self.problem.checked_means(self.means)
+        vars(self).update(means=means, policy=self.problem.optimum(means).policy.copy())
+        super().__post_init__()
 
     @property
     def A(self) -> np.ndarray:
@@ -114,11 +118,6 @@ class ConstrainedGame(Game):
     @property
     def b(self) -> np.ndarray:
         return self.problem.feasible.b
-
-    @property
-    def policy(self) -> np.ndarray:
-        """(arms,) the best feasible policy."""
-        return self.problem.optimum(self.means).policy.copy()
 
     def for_seed(self, seed: int) -> "ConstrainedGame":
         """The instance that a run's seed plays."""

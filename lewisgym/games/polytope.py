@@ -1,7 +1,8 @@
 """The feasible policies F = {π in the simplex: Aπ ≤ b}, explored from vertex to neighboring vertex.
 
 The simplex method needs no care for cycling when every edge of a degenerate vertex is known. So one routine, which
-finds a vertex's edges, serves the linear program, the test of feasibility and the lower bound.
+finds a vertex's edges, serves the linear program and the lower bound. Where the way is long, the dual simplex method
+goes most of it, since it needs no edges.
 """
 
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ ROUNDING = 1e-12
 """A sum within this share of its terms' sizes may be zero."""
 MAX_NEIGHBORS = 20_000
 CACHE_BYTES = 2**27
+LARGE = 1000
+"""With more entries in A, walking from the first vertex to the best takes longer than the dual simplex method."""
 UNCLEAR = "constraints of A, b meet in one point to about 12 digits, but not exactly; give fractions in full, as 1 / 3"
 
 
@@ -44,50 +47,69 @@ class Vertex(NamedTuple):
 
 
 class Polytope:
-    """Raises if F is empty. Vertices are found on demand and remembered."""
+    """The set F, which must not be empty. Its vertices are found on demand and remembered."""
 
     def __init__(self, A: np.ndarray, b: np.ndarray) -> None:
         self.A, self.b = A, b
         self.n_arms = A.shape[1]
         rows = A - b[:, None]
         rows[np.abs(rows) <= ROUNDING * np.abs(b[:, None])] = 0
-        binding = np.flatnonzero((rows > 0).any(1))
+        self._numbers = binding = np.flatnonzero((rows > 0).any(1))
         self.rows = rows[binding] / np.abs(rows[binding]).max(1, keepdims=True)
         """(constraints, arms) G, such that F is Gπ ≤ 0. Constraints that all of the simplex meets are left out."""
         self._forget()
-        self.start = self._first_vertex(binding)
+        self.start = self._near_best(-np.arange(self.n_arms))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Polytope, (self.A, self.b)
 
     def best(self, means: np.ndarray, start: Vertex | None = None) -> Vertex:
-        """The vertex that maximizes μᵀπ."""
+        """Return the vertex that maximizes μᵀπ."""
         vertex = start or self.start
+        if vertex is self.start and self.rows.size > LARGE and vertex.leads(means, ROUNDING).min(initial=0) < 0:
+            vertex = self._near_best(means)
         passed: set[bytes] = set()
         while len(leads := vertex.leads(means, ROUNDING)) and leads[edge := int(leads.argmin())] < 0:
             vertex = self._at(vertex.neighbor(edge), passed)
         return vertex
 
     def violation(self, proportions: np.ndarray) -> float:
-        """The most by which Aπ exceeds b."""
+        """Return the most by which Aπ exceeds b."""
         return float((self.A @ proportions - self.b).max(initial=0.0))
 
-    def _first_vertex(self, numbers: np.ndarray) -> Vertex:
-        """Add the constraints one by one, each time walking downhill until an edge crosses the new one."""
-        rows, point = self.rows, np.eye(1, self.n_arms)[0]
-        for count, row in enumerate(rows):
-            self.rows = rows[:count]
-            passed: set[bytes] = set()
-            while (excess := row @ point) > TOLERANCE:
-                vertex = self._at(point, passed)
-                falls = vertex.leads(row)
-                if falls.max(initial=0) <= ROUNDING:
-                    others = " together with the rows before it" if row.min() <= 0 else ""
-                    raise ValueError(f"the feasible set is empty: no policy meets row {numbers[count]} of A, b{others}")
-                edge = int(falls.argmax())
-                point = point + min(1, excess / falls[edge]) * (vertex.neighbor(edge) - point)
-            self._forget()
-        self.rows = rows
+    def _near_best(self, means: np.ndarray) -> Vertex:
+        """Start at the best arm, and meet the most violated constraint at the least loss until none is left.
+
+        Variable a is arm a's share, and the rows' slacks follow. Each row of the tableau gives a basic variable, and
+        last the loss, in terms of the free variables and, in its last column, a constant.
+        """
+        n_arms, rows = self.n_arms, self.rows
+        # A little noise parts ties, at which the method could cycle.
+        means = (means - means.max()) / (np.ptp(means) or 1) + 1e-7 * np.random.default_rng(0).random(n_arms)
+        first = int(means.argmax())
+        basic, free = np.append(first, n_arms + np.arange(len(rows))), np.delete(np.arange(n_arms), first)
+        terms = np.vstack([np.eye(1, n_arms, first), -rows, -means])
+        tableau = np.column_stack([terms[:, free] - terms[:, [first]], terms[:, first]]).copy("C")
+        for _ in range(100 * len(basic)):
+            distances = tableau[:-1, -1] / np.sqrt(1 + np.vecdot(tableau[:-1, :-1], tableau[:-1, :-1]))
+            if distances[leaving := distances.argmin()] >= -TOLERANCE / 10:
+                break
+            row = tableau[leaving]
+            if not len(rising := np.flatnonzero(row[:-1] > ROUNDING)):
+                culprits = np.append(free[row[:-1] < -ROUNDING], basic[leaving]) - n_arms
+                others = " together with the rows before it" if (culprits >= 0).sum() > 1 else ""
+                number = self._numbers[culprits.max()]
+                raise ValueError(f"the feasible set is empty: no policy meets row {number} of A, b{others}")
+            entering = rising[(tableau[-1, rising] / row[rising]).argmin()]
+            solved, column = -row / row[entering], tableau[:, entering].copy()
+            solved[entering], tableau[:, entering] = 1 / row[entering], 0
+            tableau += np.outer(column, solved)
+            tableau[leaving], basic[leaving], free[entering] = solved, free[entering], basic[leaving]
+        point, used = np.zeros(n_arms), basic[basic < n_arms]
+        equations = np.vstack([np.ones(n_arms), rows[free[free >= n_arms] - n_arms]])
+        point[used] = np.linalg.solve(equations[:, used], np.eye(len(used))[0])
+        if np.append(rows @ point, -point).max() > TOLERANCE:
+            raise ValueError(UNCLEAR)
         return self._at(point, set())
 
     def _forget(self) -> None:
@@ -95,7 +117,7 @@ class Polytope:
         self._bytes = 0
 
     def _at(self, point: np.ndarray, passed: set[bytes]) -> Vertex:
-        """Built from the tight constraints alone, so that its rounding does not depend on the way there.
+        """Build a vertex from its tight constraints alone, so that its rounding does not depend on the way there.
 
         `passed` holds the vertices of this walk, to which only rounding could lead back.
         """
@@ -140,7 +162,7 @@ def _vertex(rows: np.ndarray, used: np.ndarray, tight: np.ndarray) -> Vertex:
 
 
 def _independent(equations: np.ndarray) -> list[int]:
-    """As many independent rows as there are columns, starting with the first, by pivoted Gram-Schmidt."""
+    """Choose as many independent rows as there are columns, starting with the first, by pivoted Gram-Schmidt."""
     chosen, rest = [0], equations
     while len(chosen) < equations.shape[1]:
         last = rest[chosen[-1]]
@@ -152,7 +174,7 @@ def _independent(equations: np.ndarray) -> list[int]:
 
 
 def _cut(rays: np.ndarray, loose: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A step of the double description method: a cone's edges after adding the constraint rowᵀd ≤ 0.
+    """Return a cone's edges after adding the constraint rowᵀd ≤ 0, by a step of the double description method.
 
     `loose` is (rays, constraints so far), and marks the constraints that each ray leaves.
     """

@@ -135,8 +135,8 @@ def test_a_changed_method_or_rule_is_never_ignored():
 
     counts = lewisgym.run(ID, Even, 1, {"delta": None, "horizon": 200}, workers=1).systems["counts"]
     assert counts.tolist() == [[40] * 5]
-    game = lewisgym.game(ID, means=[1, 0], sigma=0.1)
-    assert lewisgym.run(Reversed(**vars(game)), "ctns", workers=1).systems["policy"].tolist() == [[0, 1]]
+    game = Reversed(lewisgym.game(ID, means=[1, 0], sigma=0.1).problem, [1, 0], 100, "rule", False)
+    assert lewisgym.run(game, "ctns", workers=1).systems["policy"].tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize("agent", ["ctns", "cge", "ptns"])

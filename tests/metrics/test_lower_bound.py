@@ -107,6 +107,24 @@ def test_random_polytopes_against_brute_force(seed, n_arms, n_rows, anytime, ber
     assert not anytime or (A @ weights <= b + 1e-8).all()
 
 
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.sampled_from(["dense", "whole", "caps", "equalities"]), st.floats(0.7, 1.2))
+def test_large_polytopes_against_a_linear_program(seed, kind, room):
+    rng = np.random.default_rng(seed)
+    means, A = rng.random(40), rng.integers(2, size=(40, 40)) if kind == "whole" else rng.random((40, 40))
+    b = room * A.mean(1)
+    if kind == "caps":
+        A, b = np.eye(40), np.full(40, round(room, 1) / 32)
+    if kind == "equalities":
+        A, b = np.vstack([A, -A[:3]]), np.append(b, -b[:3])
+    solved = linprog(-means, A, b, np.ones((1, 40)), [1])
+    if solved.success:
+        np.testing.assert_allclose(bounds.best_policy(means, A, b), solved.x, atol=1e-7)
+    else:
+        with pytest.raises(ValueError, match="the feasible set is empty"):
+            bounds.best_policy(means, A, b)
+
+
 def test_a_very_degenerate_vertex_has_all_its_neighbors():
     # At the best arm, each of 20 costly arms must come with one of 20 that pay for it; those may come alone.
     means, row = np.append(1, np.linspace(0, 0.5, 40)), np.repeat([0, 1, -1], [1, 20, 20])
