@@ -51,7 +51,8 @@ def code_stamp(game: Any, trainer: Any) -> str:
         packer.pack(with_tables=False)
     except Exception:
         packer.code.add("not all of it can be pickled")
-    return hashlib.sha256(repr(sorted(packer.code)).encode()).hexdigest()[:16] if packer.code else ""
+    digest = hashlib.sha256(repr(sorted(packer.code)).encode()).hexdigest()[:16]
+    return digest if packer.code or packer.met_users_code else ""
 
 
 def source_file(line: int, function: str) -> str | None:
@@ -71,6 +72,7 @@ class _Packer(cloudpickle.Pickler):
         self._with_tables = True
         super().__init__(file, protocol=5, buffer_callback=lambda _: self._with_tables)
         self.code: set[str] = set()
+        self.met_users_code = False
         self._contents = game, trainer, _patches(game, trainer)
         self._defining = {definition.__module__ for definition in _classes(game, trainer)}
         self._registered = contextlib.ExitStack()
@@ -97,12 +99,12 @@ class _Packer(cloudpickle.Pickler):
         # A package elsewhere is a library that was installed from its sources.
         nearby = file and (not module.__package__ or file.is_relative_to(Path.cwd()))
         if module.__name__ == "__main__":
-            self.code.add("")
+            self.met_users_code = True
         elif not (may_travel and file and (nearby or module.__name__ in self._defining)):
             with contextlib.suppress(OSError):
                 self.code.add(hashlib.sha256(Path(vars(module).get("__file__") or "").read_bytes()).hexdigest())
         elif module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-            self.code.add("")
+            self.met_users_code = True
             cloudpickle.register_pickle_by_value(module)
             self._registered.callback(cloudpickle.unregister_pickle_by_value, module)
 

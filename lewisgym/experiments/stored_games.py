@@ -168,7 +168,7 @@ def _rebuilt(value: Any) -> Any:
     # No field may stand in for a method or an entry point.
     fields = {name: item for name, item in fields.items() if name in known or not hasattr(base, name)}
     vars(instance := object.__new__(definition)).update(fields)
-    with contextlib.suppress(*([ValueError, TypeError] if "$subclass" in value else [])):
+    with contextlib.suppress(*([ValueError, TypeError] if "$subclass" in value else [MissingCode])):
         getattr(instance, "__post_init__", object)()
     # It may have normalized a table again, which changes last digits.
     for name, table in fields.items():
