@@ -41,7 +41,7 @@ class Replicator(Trainer):
         self, speakers: np.ndarray, listeners: np.ndarray, fitness: np.ndarray, confusion: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Move both populations on by a generation. `confusion` is (words, words), or None with no channel noise."""
-        of_words, of_guesses = fitness @ listeners, fitness.T @ speakers
+        of_words, of_guesses = _product(fitness, listeners), _product(fitness.T, speakers)
         if confusion is not None:
             of_words, of_guesses = of_words @ confusion.T, of_guesses @ confusion
         return self.grow(speakers, of_words, -1), self.grow(listeners, of_guesses, -2)
@@ -69,13 +69,19 @@ class Replicator(Trainer):
                 speakers, listeners = self.step(speakers, listeners, fitness, confusion)
                 if step == steps[len(points)]:
                     heard = speakers if confusion is None else speakers @ confusion
-                    reward = (heard * (fitness @ listeners)).sum((-2, -1)) + lowest
+                    reward = (heard * _product(fitness, listeners)).sum((-2, -1)) + lowest
                     points.append({"reward": reward, **plane_position(game, speakers)})
                 block.report((first + len(speakers) * step / self.steps) / len(block.wanted))
             curves = as_columns(points)
             for run, pair in enumerate(zip(speakers, listeners, strict=True)):
                 outcomes.append(assessed(game, *pair, {"step": steps} | {name: curves[name][run] for name in curves}))
         return outcomes
+
+
+def _product(fitness: np.ndarray, tables: np.ndarray) -> np.ndarray:
+    """Return `fitness @ tables`, in time linear in the tables where only the right guess is paid."""
+    diagonal = fitness.diagonal()
+    return diagonal[:, None] * tables if np.count_nonzero(fitness) == np.count_nonzero(diagonal) else fitness @ tables
 
 
 def fitness_table(game: SignalingGame, lowest: float) -> np.ndarray:

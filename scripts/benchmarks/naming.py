@@ -1,4 +1,4 @@
-"""Exemplar populations beside plain Python, and the cost of a round as a population grows."""
+"""Exemplar populations beside plain Python, what the accelerators gain, and a round's cost as a population grows."""
 
 import random
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ import pettingzoo
 
 import lewisgym
 from benchmarks import Row, seconds
+from lewisgym.baselines import ExemplarAgent, MinimalAgent, RothErev
 
 INTERACTIONS = 20_000
 
@@ -45,6 +46,21 @@ def exemplar_row(n_agents: int, size: int, seeds: int) -> Row:
     return Row(work, seconds(times, total, warm_up=False), "Python lists, no check", plain, 50)
 
 
+def accelerator_row(id: str, definition: type, seeds: int, rounds: tuple[int, int] | None = None) -> Row:
+    """A subclass that changes nothing plays step by step. Naming runs are as long as they take to converge."""
+
+    def cost(agent: type, seeds: int, rounds: int | None) -> float:
+        def interactions() -> float:
+            table = lewisgym.run(id, agent, seeds, None, rounds and {"rounds": rounds}, workers=1, progress=False).table
+            return seeds * rounds if rounds else table.converged_at.sum()
+
+        return seconds(interactions, interactions(), warm_up=False)
+
+    many, few = rounds or (None, None)
+    plain = cost(type("Plain", (definition,), {}), 2, few)
+    return Row(f"An interaction of {definition.__name__}", cost(definition, seeds, many), "Its definition", plain, 2)
+
+
 def aec_round(id: str, n_agents: int) -> float:
     env = pettingzoo.make("aec", f"lewisgym/{id}", n_agents=n_agents, horizon=10**7)
     env.reset(seed=0)
@@ -60,6 +76,9 @@ def aec_round(id: str, n_agents: int) -> float:
 def rows() -> Iterator[Row]:
     yield exemplar_row(10, 5, 10_000)
     yield exemplar_row(100, 10, 100)
+    yield accelerator_row("Naming-v0", ExemplarAgent, 2000)
+    yield accelerator_row("MinimalNaming-v0", MinimalAgent, 1000)
+    yield accelerator_row("Lewis-v0", RothErev, 4, (1_000_000, 10_000))
     for id in ("Naming-v0", "MinimalNaming-v0"):
         small = aec_round(id, 10)
         # The work is the same at any size, until PettingZoo's dicts outgrow the caches.
