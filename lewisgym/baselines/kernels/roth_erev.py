@@ -13,9 +13,9 @@ from lewisgym.baselines.trainer import Block, Outcome, as_columns
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.jit import compiled, inlined
 
-ROUNDS_PER_DRAW = 2**15
-ENTRIES_PER_DRAW = 2**19
-"""Under noise, a round has a payoff for each guess or a number for each word."""
+ROUNDS_PER_CALL, CHOICES_PER_CALL = 2**15, 2**24
+NOISY_CHOICES_PER_CALL = 2**19
+"""Under noise, a round holds a payoff for each guess or a number for each word."""
 
 
 class UrnRule(NamedTuple):
@@ -35,7 +35,8 @@ def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | No
     intact = game.confusion(game.n_words).item(0) if game.channel_noise else 1.0
     urn_of = _first_alike(game.features)
     tabled = not (game.perception_noise or game.channel_noise or game.overrides(SignalingGame, "draw"))
-    size = ROUNDS_PER_DRAW if tabled else ENTRIES_PER_DRAW // max(game.n_meanings, game.n_words)
+    widest = max(game.n_meanings, game.n_words)
+    size = min(ROUNDS_PER_CALL, CHOICES_PER_CALL // widest) if tabled else NOISY_CHOICES_PER_CALL // widest
     outcomes: list[Outcome] = []
     for seed, rng in zip(block.wanted, generators(block.wanted), strict=True):
         speaker = _urns(game.n_meanings, game.n_words, settings["initial_weight"])
