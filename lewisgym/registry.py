@@ -168,12 +168,21 @@ ORDERING = Family(
         "random": AgentEntry("baselines:RandomPairs", "Uniformly random play"),
     },
 )
+DIALOGUE = Family(
+    episode="envs.dialogue:DialogueEpisode",
+    trainer="baselines.dialogue.stepwise:StepwiseDialogue",
+    agents={
+        "tabular-reinforce": AgentEntry("baselines:TabularReinforce", "REINFORCE with a softmax for each situation"),
+        "random": AgentEntry("baselines.dialogue.stepwise:RandomDialogue", "Uniformly random play"),
+    },
+)
 
 GAMES = {
     "Lewis-v0": GameEntry("games.lewis:lewis", "The Lewis signaling game, on any domain", SIGNALING),
     "Color-v0": GameEntry("games.color:color", "Naming the 330 chips of the World Color Survey", SIGNALING),
     "Numeral-v0": GameEntry("games.numerals:numerals", "Naming the numbers from 1 up", SIGNALING),
     "Reference-v0": GameEntry("games.reference:reference", "Pointing out a target in a context of meanings", REFERENCE),
+    "Dialogue-v0": GameEntry("games.dialogue:DialogueGame", "Talk in which the listener may ask", DIALOGUE),
     "Naming-v0": GameEntry("games.naming:naming", "A population agrees on signals for meanings", NAMING),
     "MinimalNaming-v0": GameEntry(
         "games.minimal_naming:minimal_naming", "A population agrees on one name", MINIMAL_NAMING

@@ -16,6 +16,7 @@ from lewisgym.games.signaling import SignalingGame
 SMALL = {
     "Color-v0": {"n_words": 2},
     "Reference-v0": {"domain": "numeral", "n_words": 3},
+    "Dialogue-v0": {"n_questions": 0},
     "Naming-v0": {"n_agents": 2, "horizon": 9},
     "MinimalNaming-v0": {"n_agents": 2, "horizon": 9},
     "Ordering-v0": {"n_items": 50},

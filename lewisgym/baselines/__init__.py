@@ -34,6 +34,7 @@ _HOMES = {
     "RSAAgent": "reference.agents",
     "Replicator": "replicator",
     "RothErev": "roth_erev",
+    "TabularReinforce": "dialogue.tabular_reinforce",
     "Task": "task",
     "learnability": "iterated",
     "rsa": "reference.recursion",

@@ -27,8 +27,12 @@ def text(label: Callable[[int], str], target: int, word: int | None, guess: int 
 
 
 def picture(palette: np.ndarray, n_words: int, target: int, word: int | None, guess: int | None) -> np.ndarray:
-    rows = [_row(palette, target), _row(spectrum(n_words), word), _row(palette, guess)]
-    return (255 * np.concatenate(rows)).round().astype(np.uint8)
+    return rows([(palette, target), (spectrum(n_words), word), (palette, guess)])
+
+
+def rows(choices: list[tuple[np.ndarray, int | None]]) -> np.ndarray:
+    """A picture with a row for each choice, given as the (options, 3) colors and the option that was chosen."""
+    return (255 * np.concatenate([_row(*choice) for choice in choices])).round().astype(np.uint8)
 
 
 def _row(palette: np.ndarray, chosen: int | None) -> np.ndarray:
