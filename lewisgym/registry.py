@@ -174,6 +174,7 @@ DIALOGUE = Family(
     agents={
         "tabular-reinforce": AgentEntry("baselines:TabularReinforce", "REINFORCE with a softmax for each situation"),
         "random": AgentEntry("baselines.dialogue.stepwise:RandomDialogue", "Uniformly random play"),
+        "sb3:<algorithm>": SB3,
     },
 )
 

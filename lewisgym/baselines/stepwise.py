@@ -21,7 +21,7 @@ from lewisgym.envs.wrapped import wrapped
 
 DEFAULT_ROUNDS, MAX_ROUNDS = 20_000, 10**11
 ACCELERATED_BLOCK = 1024
-SECONDS_PER_REPORT = 0.25
+SECONDS_PER_REPORT, LONGEST_STRETCH = 0.25, 2**16
 Report = Callable[[float], object]
 
 
@@ -61,8 +61,8 @@ class Stepwise(Trainer):
         return {"cpu": ACCELERATED_BLOCK if self.accelerator else 1}
 
     def check(self, game: Any) -> None:
-        # A user's class may be slow to build, or have side effects. A baseline refuses bad settings here.
-        if self.agent.__module__.startswith("lewisgym."):
+        # A user's class may be slow to build, or have side effects. A baseline's constructor refuses bad settings here.
+        if getattr(self.agent.__init__, "__module__", "").startswith("lewisgym."):
             episode = episode_of(game)
             self.new_agent(self.task(episode, episode.agents[0]), 0)
         if self.wrappers:
@@ -169,5 +169,5 @@ class Pace:
             yield stretch
             start = stretch.stop
             self._report(start / self._steps)
-            if len(stretch) == self._length and time.monotonic() - began < SECONDS_PER_REPORT / 2:
-                self._length *= 2
+            fitting = len(stretch) * SECONDS_PER_REPORT / max(time.monotonic() - began, 1e-9)
+            self._length = int(max(min(fitting, 2 * self._length, LONGEST_STRETCH), 1))

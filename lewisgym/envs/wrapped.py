@@ -21,7 +21,7 @@ def wrapped(game: Any, wrappers: Sequence[Callable[[Any], Any]]) -> "Wrapped":
     for wrapper in wrappers:
         try:
             env = wrapper(env)
-        except AssertionError as error:  # That is how both libraries refuse an environment of the other kind.
+        except (AssertionError, TypeError) as error:  # As both libraries refuse an environment of the other kind.
             raise TypeError(f"{rule}, but {checks.shown(wrapper)} refuses it: {error}") from error
         if not isinstance(env, kind) or getattr(env.unwrapped, "episode", None) is not bare:
             raise TypeError(f"{rule}, but {checks.shown(wrapper)} returns {checks.shown(env)}")
