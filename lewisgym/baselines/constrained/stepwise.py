@@ -1,13 +1,14 @@
 """Agents that play the constrained bandit step by step. An optional `recommend()` returns an agent's answer."""
 
 import copy
+import time
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from lewisgym.baselines.players import Players
-from lewisgym.baselines.stepwise import Report, Stepwise
+from lewisgym.baselines.stepwise import SECONDS_PER_REPORT, Report, Stepwise
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.envs.constrained import spaces_of
@@ -49,9 +50,11 @@ class StepwiseExplorer(Stepwise):
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         players.episode.reset()
-        while episode.turn:
-            players.move()
-            report(episode.steps / episode.game.horizon)  # Every time, since a step may suddenly cost far more.
+        while episode.turn:  # `Pace` would not do, since steps get far dearer after the first pulls.
+            due = time.monotonic() + SECONDS_PER_REPORT
+            while episode.turn and time.monotonic() < due:
+                players.move()
+            report(episode.steps / episode.game.horizon)
         (agent,) = players.agents.values()
         if hasattr(agent, "recommend"):
             episode.recommend(agent.recommend())

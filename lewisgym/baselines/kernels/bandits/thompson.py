@@ -84,6 +84,8 @@ thompson, ts_max = FusedLoop(_highest_draw, _update), FusedLoop(_highest_draw_of
 def _draw(state: TreeState, node: Any) -> float:
     if state.gaussian:
         return node.mean + state.scale * node.error * draws.normal(state.random)
+    if not node.count:
+        return draws.uniform(state.random)
     return draws.beta(state.random, 1 + node.total, 1 + node.count - node.total)
 
 
@@ -148,12 +150,15 @@ def _highest_candidate(state: TreeState, parent: Any) -> int:
 def set_threshold(state: TreeState, parent: Any, threshold: float) -> None:
     parent.threshold, parent.lowest_winner, parent.visits = threshold, math.inf, 0
     n, sums = parent.n_children, state.rates[2 * parent.first_child :]
-    count, total, rate = -1.0, 0.0, 0.0
+    known = state.scratch[1, :n]  # Many Bernoulli arms have had the same few rewards.
+    for child in range(n):
+        known[child] = -1.0
     for child in range(n):
         node = state.nodes[parent.first_child + child]
-        if node.count != count or node.total != total:  # Long runs of arms may be unplayed.
-            count, total, rate = node.count, node.total, _rate(state, node, threshold)
-        sums[n + child] = rate
+        key = n - 1 if state.gaussian else int(min(node.count * (node.count + 1) / 2 + node.total, n - 1))
+        if key == n - 1 or known[key] < 0:
+            known[key] = _rate(state, node, threshold)
+        sums[n + child] = known[key]
     for slot in range(n - 1, 0, -1):
         sums[slot] = sums[2 * slot] + sums[2 * slot + 1]
 
