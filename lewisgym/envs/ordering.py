@@ -45,11 +45,11 @@ class OrderingEpisode(StudyEpisode):
         self.features, self._n_items = self.instance.features.copy(), n
 
     def reset(self) -> None:
-        self.study, self._judge = Study(self.instance), Judge(self.instance, self.rng)
+        self.study, self.judge = Study(self.instance), Judge(self.instance, self.rng)
         self.turn, self.steps = LEARNER, 0
         self._wins, self._counts = [0] * self.game.n_items, [0] * self.game.n_items
         n = self._n_items
-        self._observation = np.concatenate([np.zeros(n), np.ones(n), self._judge.pairs.items()], dtype=np.float32)
+        self._observation = np.concatenate([np.zeros(n), np.ones(n), self.judge.pairs.items()], dtype=np.float32)
 
     def observe(self) -> np.ndarray:
         return self._observation.copy()
@@ -60,7 +60,7 @@ class OrderingEpisode(StudyEpisode):
         except (TypeError, ValueError):
             raise TypeError(f"the learner's action must be two items, not {checks.shown(action)}") from None
         first, second = choice(first, self._n_items, "learner"), choice(second, self._n_items, "learner")
-        outcome = self._judge.outcome(first, second)
+        outcome = self.judge.outcome(first, second)
         if outcome is None:
             self.study.wasted += 1
             info = {**self.no_feedback}
@@ -78,18 +78,18 @@ class OrderingEpisode(StudyEpisode):
             wins[item] += gain
             counts[item] = count = counts[item] + 1
             observation[item], observation[n + item] = wins[item] / (1 + count), (1 + count) ** -0.5
-        if not self._judge.pairs.left(winner, loser):
-            observation[2 * n :] = self._judge.pairs.items()
+        if not self.judge.pairs.left(winner, loser):
+            observation[2 * n :] = self.judge.pairs.items()
 
     def action_masks(self) -> np.ndarray:
         """Return the items that can be asked about, once for each half of the action: sb3-contrib's (2 × items,)."""
         self._require_reset()
-        return np.tile(self._judge.pairs.items(), 2)
+        return np.tile(self.judge.pairs.items(), 2)
 
     def pair_mask(self, first: int | None = None) -> np.ndarray:
         """Return which items can be asked with `first`, (items,); or, without it, which pairs can, (items, items)."""
         self._require_reset()
-        n, pairs = self.game.n_items, self._judge.pairs
+        n, pairs = self.game.n_items, self.judge.pairs
         if first is not None:
             return pairs.partners(checks.whole("first", first, 0, n - 1))
         checks.whole("the number of items in a whole pair mask", n, high=20_000)

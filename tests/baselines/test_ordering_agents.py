@@ -1,9 +1,11 @@
 import pickle
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import entr, expit
+from scipy.stats import norm
 
 import lewisgym
 from lewisgym.baselines import GURO, BayesGURO, HybridGURO, Ranker, TrueSkill
@@ -118,6 +120,18 @@ def test_one_trueskill_game():
     assert ranker.scores == pytest.approx(25 + np.array([1, -1]) * variance / c * np.sqrt(2 / np.pi))
 
 
+def test_a_trueskill_tie_moves_a_rating_to_its_posterior_mean():
+    ranker = Ranker(items=2, agent="trueskill")
+    ranker.tell(0, 1)
+    (high, low), variance = ranker.scores, ranker._agent.variances[0] + TrueSkill.tau**2
+    ranker.tell(1, 0, tie=True)
+    rng, margin = np.random.default_rng(0), np.sqrt(2) * TrueSkill.beta * norm.ppf((1 + 1 / 3) / 2)
+    skills = rng.normal([high, low], np.sqrt(variance), (400_000, 2))
+    tied = skills[np.abs(np.diff(rng.normal(skills, TrueSkill.beta))[:, 0]) < margin]
+    assert ranker.scores == pytest.approx(tied.mean(0), abs=0.1)
+    assert ranker._agent.variances == pytest.approx(tied.var(0), rel=0.03)
+
+
 def test_bald_follows_its_formula_between_refits():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(8, 3))
@@ -188,9 +202,17 @@ def test_an_accelerator_plays_as_its_definition(baseline, replay):
         pass
 
     game = {"features": np.random.default_rng(0).normal(size=(12, 3)), "horizon": 120}
-    game |= {"comparisons": JUDGED * 3} if replay else {}
+    votes = pd.DataFrame(JUDGED * 3, columns=["winner", "loser"])
+    game |= {"comparisons": votes.assign(tie=votes.index % 5 == 0)} if replay else {}
     fast, plain = (lewisgym.run(ID, agent, 2, game, workers=1).systems["scores"] for agent in (baseline, Plain))
     np.testing.assert_allclose(fast, plain, atol=1e-9)
+
+
+def test_guro_plays_the_same_behind_a_wrapper():
+    bare, wrapped = (
+        lewisgym.run(ID, "guro", 1, {"horizon": 170}, {"wrappers": own}, workers=1) for own in ([], [gym.Wrapper])
+    )
+    pd.testing.assert_frame_equal(bare.curves, wrapped.curves)
 
 
 def test_the_accelerator_follows_comparisons_that_it_did_not_ask_for():

@@ -1,8 +1,11 @@
 """Tuned choices of a pair for `GURO`, `HybridGURO` and `BayesGURO`."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
+from lewisgym.games.ordering import Judge
 from lewisgym.games.pairs import AllPairs
 from lewisgym.jit import vectorized
 from lewisgym.solvers.uncertainty import Posterior, most_uncertain
@@ -30,6 +33,16 @@ class LazySearch:
             plan += most_uncertain(posterior, pairs, min(refit - len(compared), LONGEST_PLAN))[0][::-1].tolist()
         first, second = plan[-1]
         return first, second
+
+    def play(self, agent: Any, judge: Judge, steps: int) -> None:
+        """Put whole plans to the judge. GURO reads no observation or reward, and wastes no round."""
+        while steps:
+            pair = agent.act(None)
+            for first, second in self._plan[: -steps - 1 : -1] or [pair]:
+                if (outcome := judge.outcome(first, second)) == -1:
+                    first, second = second, first
+                agent.update(first, second, not outcome)
+                steps -= 1
 
 
 def variances_of_chances(drawn: np.ndarray, pairs: np.ndarray) -> np.ndarray:

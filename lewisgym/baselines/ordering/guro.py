@@ -25,15 +25,15 @@ class GURO(PosteriorPairs):
     def __init__(self, task: OrderingTask, seed: int | None, refit: int = 10) -> None:
         super().__init__(task, seed, refit, candidates=None)
         accelerator = accelerator_of(type(self))
-        self._search = accelerator and accelerator()
+        self.lazy_search = accelerator and accelerator()
 
     def value(self, pairs: np.ndarray) -> np.ndarray:
         margins = self.posterior.margins(pairs)
         return expit(margins) * expit(-margins) * np.sqrt(self.posterior.variances(pairs))
 
     def choose(self) -> tuple[int, int]:
-        if self._search:
-            return self._search.next_pair(self.posterior, self.pairs, self.refit)
+        if self.lazy_search:
+            return self.lazy_search.next_pair(self.posterior, self.pairs, self.refit)
         first, second = sorted(super().choose(), key=self.posterior.scores.item)
         return first, second
 

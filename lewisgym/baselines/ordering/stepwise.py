@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from lewisgym.baselines.ordering.guro import GURO
 from lewisgym.baselines.ordering.task import OrderingTask
 from lewisgym.baselines.players import Players
 from lewisgym.baselines.stepwise import Pace, Report, Stepwise
 from lewisgym.baselines.trainer import Outcome, as_columns, checkpoints
+from lewisgym.envs.ordering import OrderingEpisode
 from lewisgym.games.pairs import JudgedPairs
 from lewisgym.solvers.logistic import Regression
 
@@ -17,7 +19,7 @@ from lewisgym.solvers.logistic import Regression
 class StepwiseRanker(Stepwise):
     @property
     def accelerator(self) -> None:
-        """None: these agents' accelerators choose a pair, inside this same loop."""
+        """None: these agents' accelerators work inside `play`."""
 
     def task(self, episode: Any, agent: str) -> OrderingTask:
         pairs, spaces = episode.instance.pairs(), (episode.observation_spaces[agent], episode.action_spaces[agent])
@@ -26,13 +28,18 @@ class StepwiseRanker(Stepwise):
 
     def play(self, episode: Any, players: Players, report: Report) -> Outcome:
         players.episode.reset()
-        game, study, (agent,) = episode.game, episode.study, players.agents.values()
-        points, pace, move = [], Pace(report, game.horizon), players.move
+        game, study = episode.game, episode.study
+        agent: Any = players.agents[episode.agents[0]]
+        points, pace = [], Pace(report, game.horizon)
+        search = agent.lazy_search if isinstance(agent, GURO) and type(players.episode) is OrderingEpisode else None
         unseen = episode.unseen_features if hasattr(agent, "predict") else None
         for checkpoint in checkpoints(game.horizon):
             for stretch in pace.stretches(episode.steps, checkpoint):
+                if search:
+                    search.play(agent, episode.judge, len(stretch))
+                    episode.steps = stretch.stop
                 while episode.steps < stretch.stop:
-                    move()
+                    players.move()
             if callable(getattr(agent, "scores", None)):
                 episode.recommend(agent.scores(), None if unseen is None else agent.predict(unseen.copy()))
             points.append({"comparisons": np.int64(checkpoint), **study.errors()})
