@@ -15,22 +15,30 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
+from torch import Tensor
 
 from lewisgym import checks, metrics
-from lewisgym.arrays import Stream, place, to_numpy
-from lewisgym.baselines.neural import execution
-from lewisgym.baselines.neural.imitation import Samples, imitate, sample_language
-from lewisgym.baselines.neural.pair import Pair, PairSettings, Phase
-from lewisgym.baselines.systems import outcome, plane_position
-from lewisgym.baselines.trainer import Block, Outcome
-from lewisgym.evaluation.players import speaker_table, with_words
+from lewisgym.arrays import place, to_numpy
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.neural.execution import running
+from lewisgym.baselines.neural.imitation import Imitation, Samples, sample_language
+from lewisgym.baselines.neural.networks import Stack
+from lewisgym.baselines.neural.play import Choice
+from lewisgym.baselines.neural.trainer import MAX_ENTRIES
+from lewisgym.baselines.neural.training import Phase, Training
+from lewisgym.baselines.reinforce import PolicyGradient
+from lewisgym.baselines.systems import plane_position
+from lewisgym.baselines.trainer import Block, Outcome, split_seed
+from lewisgym.evaluation.tables import speaker_table, with_words
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.stopping import has_settled
 
 
+@accelerated("kernels.reinforce:ReinforceKernel")
 @dataclass(frozen=True, kw_only=True)
-class Iterated(PairSettings):
+class Iterated(PolicyGradient):
+    """Passes a language down a chain of speakers and listeners, who have the `play` and the `loss` of `Reinforce`."""
+
     generations: int = 250
     """The most that a run takes; it ends sooner if it meets the stopping rule."""
     communication: bool = True
@@ -44,6 +52,54 @@ class Iterated(PairSettings):
     double_softmax: bool = True
     """The authors' imitation loss, which takes the probabilities for logits. With the usual loss the
     complexity is the same, but runs rarely meet the stopping rule."""
+
+    def learn(self, training: Training) -> list[Outcome]:
+        networks, start = training.new_networks(), self._start(training.game)
+        systems = self.speaker_tables(training, networks) if start is None else place(start, training.device)
+        systems = systems.expand(len(training.seeds), -1, -1)
+        samples = sample_language(training, systems, self.bottleneck)
+        trajectory = Trajectory(training.game)
+        trajectory.record(0, systems)
+        outcomes: dict[int, Outcome] = {}
+
+        for generation in range(1, self.generations + 1):
+            if self.transmission:
+                networks = self.successors(training, samples)
+            if self.transmission and self.communication:
+                with Phase(training, networks, ["listener"]) as phase:
+                    phase.run(self.phase_steps)
+                trajectory.record(generation - 0.5, self.speaker_tables(training, networks))
+            if self.communication:
+                with Phase(training, networks, ["speaker", "listener"]) as phase:
+                    phase.run(self.phase_steps)
+            trajectory.record(generation, self.speaker_tables(training, networks))
+
+            settled = has_settled(trajectory.points)
+            ended = settled | (generation == self.generations)
+            if ended.any():
+                curves = {slot: trajectory.curve(slot) for slot in np.flatnonzero(ended).tolist()}
+                scores = {"generations": np.full(len(ended), generation), "converged": settled}
+                outcomes |= self.outcomes(training, networks, curves, self.communication, **scores)
+                if len(outcomes) == len(training.block.wanted):
+                    break
+                # Finished runs leave the batch, so a slow one costs only its own time.
+                going = np.flatnonzero(~ended)
+                training.seeds, trajectory.points = [training.seeds[slot] for slot in going], trajectory.points[going]
+                networks.keep(going)
+            samples = sample_language(training, networks, self.bottleneck)
+            training.done = 1 - (1 - len(outcomes) / len(training.block.wanted)) * (1 - generation / self.generations)
+        return [outcomes[seed] for seed in training.block.wanted]
+
+    def successors(self, training: Training, samples: Samples) -> Stack:
+        """Return fresh agents, whose speakers have been through phase 1."""
+        networks = training.new_networks()
+        with Imitation(training, networks, samples, self.imitation_batch_size, self.imitation_loss) as phase:
+            phase.run(self.phase_steps)
+        return networks
+
+    def imitation_loss(self, logits: Tensor, words: Tensor) -> Tensor:
+        """Return one seed's mean cross-entropy, from the speaker's (batch, words) logits and (batch,) samples."""
+        return -Choice(logits.softmax(-1) if self.double_softmax else logits, action=words).log_probability.mean()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,78 +116,11 @@ class Iterated(PairSettings):
         super().check(game)
         size = max(self.bottleneck, self.imitation_batch_size) * (game.features.shape[1] + game.n_words + self.hidden)
         what = "the numbers per seed that bottleneck, imitation_batch_size and the game need"
-        checks.whole(what, size, high=execution.MAX_BLOCK_ENTRIES)
+        checks.whole(what, size, high=MAX_ENTRIES)
         self._start(game)
 
     def _start(self, game: SignalingGame) -> np.ndarray | None:
         return None if self.start is None else with_words(speaker_table(game, self.start, "start"), game, "start")
-
-    def train(self, game: SignalingGame, block: Block) -> list[Outcome]:
-        outcomes: dict[int, Outcome] = {}
-        with execution.running(block) as stream:
-            running = np.arange(len(block.seeds))
-            pair = Pair(game, self, stream, len(running))
-            start = self._start(game)
-            systems = pair.speaker_table() if start is None else place(start, block.device)
-            systems = systems.expand(len(running), -1, -1)
-            samples = sample_language(pair, self.bottleneck, systems)
-            trajectory = Trajectory(game)
-            trajectory.record(0, systems)
-
-            for generation in range(1, self.generations + 1):
-                if self.transmission:
-                    pair = self.successor(game, samples, stream)
-                if self.transmission and self.communication:
-                    Phase(pair, speaker_learns=False).run(self.phase_steps)
-                    trajectory.record(generation - 0.5, pair.speaker_table())
-                if self.communication:
-                    Phase(pair).run(self.phase_steps)
-                trajectory.record(generation, pair.speaker_table())
-
-                settled = has_settled(trajectory.points)
-                ended = settled | (generation == self.generations)
-                if ended.any():
-                    outcomes |= self._finish(game, pair, trajectory, settled, running, ended, block)
-                    if len(outcomes) == len(block.wanted):
-                        break
-                    # Finished runs leave the batch, so a slow one costs only its own time.
-                    running = running[~ended]
-                    pair.keep(np.flatnonzero(~ended))
-                    trajectory.points = trajectory.points[~ended]
-                samples = sample_language(pair, self.bottleneck)
-                block.report(1 - (1 - len(outcomes) / len(block.wanted)) * (1 - generation / self.generations))
-        return [outcomes[slot] for slot in block.slots]
-
-    def successor(self, game: SignalingGame, samples: Samples, stream: Stream) -> Pair:
-        """Fresh agents, whose speaker has been through phase 1."""
-        pair = Pair(game, self, stream, len(samples.word))
-        imitate(pair, samples, self.phase_steps, self.imitation_batch_size, self.double_softmax)
-        return pair
-
-    def _finish(
-        self,
-        game: SignalingGame,
-        pair: Pair,
-        trajectory: "Trajectory",
-        settled: np.ndarray,
-        slots: np.ndarray,
-        ended: np.ndarray,
-        block: Block,
-    ) -> dict[int, Outcome]:
-        speakers, listeners = to_numpy(pair.speaker_table()), to_numpy(pair.listener_table())
-        played = pair.played_reward() if self.communication else None
-        return {
-            slots[run]: outcome(
-                game,
-                speakers[run],
-                listeners[run] if self.communication else None,
-                trajectory.curve(run),
-                reward=None if played is None else played[run],
-                generations=int(trajectory.times[-1]),
-                converged=bool(settled[run]),
-            )
-            for run in np.flatnonzero(ended & np.isin(slots, block.slots)).tolist()
-        }
 
 
 class Trajectory:
@@ -141,7 +130,7 @@ class Trajectory:
         self._game = game
         self.times: list[float] = []
 
-    def record(self, time: float, speakers: torch.Tensor) -> None:
+    def record(self, time: float, speakers: Tensor) -> None:
         position = plane_position(self._game, speakers)
         self._names = list(position)
         point = np.stack(list(position.values()), axis=-1)[:, None]
@@ -160,11 +149,12 @@ def learnability(game: SignalingGame, systems: Any, seed: int = 0, device: str =
     systems = checks.distributions("systems", game.align("systems", systems))
     flat = checks.table("systems", systems.reshape(-1, *systems.shape[-2:]), (None, game.n_meanings, None))
     game, learner = dataclasses.replace(game, n_words=flat.shape[-1]), Iterated()
-    distances = []
-    with execution.running(Block(range(seed, seed + 1), (seed,), checks.device(device))) as stream:
-        for chunk in np.array_split(flat, -(-len(flat) // 128)):
-            teachers = place(chunk, device)
-            samples = sample_language(Pair(game, learner, stream, len(chunk)), learner.bottleneck, teachers)
-            learned = learner.successor(game, samples, stream).speaker_table()
-            distances.append(metrics.gnid(game.need, chunk, to_numpy(learned)))
+    device, distances = checks.device(device), []
+    with running(split_seed(seed)[1], device):
+        training = Training(learner, game, Block(range(seed, seed + 1), (seed,), device))
+        # The CPU's compiled loop takes one learner at a time.
+        for chunk in np.array_split(flat, len(flat) if training.accelerator else -(-len(flat) // 128)):
+            training.seeds = [seed] * len(chunk)
+            learners = learner.successors(training, sample_language(training, place(chunk, device), learner.bottleneck))
+            distances.append(metrics.gnid(game.need, chunk, to_numpy(learner.speaker_tables(training, learners))))
     return np.concatenate(distances).reshape(systems.shape[:-2])[()]

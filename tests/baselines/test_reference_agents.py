@@ -6,12 +6,8 @@ from stable_baselines3 import PPO
 
 import lewisgym
 from lewisgym.arrays import Stream
-from lewisgym.baselines.neural import execution
-from lewisgym.baselines.neural.networks import with_bias
-from lewisgym.baselines.reference import compiled, gradient
 from lewisgym.baselines.reference.agents import RSAAgent
-from lewisgym.baselines.reference.pragmatic import Pragmatic, PragmaticPair
-from lewisgym.baselines.trainer import Block
+from lewisgym.baselines.reference.pragmatic import Pragmatic
 
 SMALL = {"domain": lewisgym.game("Lewis-v0", n_states=4, n_words=4), "context_size": 2}
 
@@ -25,73 +21,39 @@ def run(agent, env_kwargs=None, seeds=1, device="cpu", id="Reference-v0", **agen
     return lewisgym.run(id, agent, seeds, env_kwargs, agent_kwargs, device, workers=1)
 
 
-def plain_loss(lexicons, batch, rules, baseline):
-    """Of one seed, a round at a time, as the formulas are written."""
+def plain_loss(lexicons, play, similarity, payoff, depth, alpha, baseline):
+    """A round at a time, as the formulas are written, with `lexicons[0]` speaking first."""
 
     def reason(lexicon, z):
         speaker, listener = lexicon / lexicon.sum(1, keepdim=True), lexicon / lexicon.sum(0)
-        for _ in range(rules.depth):
-            speaker = (z @ listener) ** rules.alpha
+        for _ in range(depth):
+            speaker = (z @ listener) ** alpha
             speaker = speaker / speaker.sum(1, keepdim=True)
             listener = speaker / speaker.sum(0)
         return speaker, listener
 
     losses = []
-    for agent, context, target, uniform in zip(*batch, strict=True):
-        z = rules.similarity[context][:, context].double()
-        speech = reason(lexicons[agent, context], z)[0][context == target][0]
-        word = (speech.cumsum(0) <= uniform[0]).sum()
-        beliefs = reason(lexicons[1 - agent, context], z)[1][:, word]
-        guess = (beliefs.cumsum(0) <= uniform[1]).sum()
-        losses.append((baseline - rules.payoff[target, context[guess]]) * (speech[word] * beliefs[guess]).log())
-    return torch.stack(losses).mean()
+    for turn, (target, context, word, guess) in enumerate(zip(*play.rounds, play.word, play.guess, strict=True)):
+        z = similarity[context][:, context].double()
+        speech = reason(lexicons[turn % 2][context], z)[0][context == target][0]
+        beliefs = reason(lexicons[1 - turn % 2][context], z)[1][:, word]
+        losses.append((baseline - payoff[target, context[guess]]) * (speech[word] * beliefs[guess]).log())
+    return torch.stack(losses).mean().item()
 
 
-@pytest.mark.parametrize("fast", [False, True])
 @pytest.mark.parametrize(("depth", "alpha", "structured"), [(0, 5, True), (1, 5, True), (3, 1, True), (2, 3, False)])
-def test_gradient_is_autograds(fast, depth, alpha, structured):
-    lopsided = lewisgym.game(
-        "Lewis-v0", payoff=np.eye(9) + np.tri(9) / 4, features=np.random.default_rng(0).random((9, 2))
-    )
-    game = lewisgym.game("Reference-v0", domain=lopsided, n_words=99, reward="similarity")
-    settings = Pragmatic(depth=depth, alpha=alpha, structured=structured, batch_size=7)
-    with execution.running(Block(range(2), (0,))) as stream:
-        pair = PragmaticPair(game, settings, stream, 2)
-        network, batch = pair.network, gradient.Batch(*(part[0] for part in pair.batches(1)))
-        network.weights.mul_(3)
-        at_logits = torch.ones(2, 2, 9, 99)
-        (compiled if fast else gradient).play(pair.lexicons(), batch, pair.rules, torch.tensor([0.1, 0.4]), at_logits)
-        network.backward(at_logits.flatten(0, 1))
-
-    first, second = (layer[2:].double().requires_grad_() for layer in (network.first[..., :-1], network.second))
-    lexicons = (with_bias((network.inputs[0].double() @ first).relu()) @ second).sigmoid()
-    plain_loss(lexicons, [batch.speaker, *(part[1].clone() for part in batch[1:])], pair.rules, 0.4).backward()
-    torch.testing.assert_close(network.first_gradient[2:, :, :-1], first.grad.float(), atol=1e-5, rtol=1e-3)
-    torch.testing.assert_close(network.second_gradient[2:], second.grad.float(), atol=1e-5, rtol=1e-3)
-
-
-@pytest.mark.parametrize("structured", [True, False])
-@pytest.mark.parametrize(("depth", "alpha", "n_words"), [(0, 5, 99), (1, 12, 99), (3, 12, 99), (8, 2, 300)])
-def test_the_compiled_step_holds_where_sigmoids_saturate(depth, alpha, n_words, structured):
-    settings = Pragmatic(depth=depth, alpha=alpha, structured=structured, batch_size=10)
-    with execution.running(Block(range(1), (0,))) as stream:
-        pair = PragmaticPair(lewisgym.game("Reference-v0", n_words=n_words), settings, stream, 1)
-        assert compiled.suits(pair.rules, 5, n_words)
-        pair.network.weights.mul_(20)
-        lexicons, batch = pair.lexicons(), gradient.Batch(*(part[0] for part in pair.batches(1)))
-        found, wanted = torch.empty(2, *lexicons.shape)
-        compiled.play(lexicons, batch, pair.rules, torch.tensor([0.4]), found)
-        gradient.play(lexicons, batch, pair.rules, torch.tensor([0.4]), wanted)
-    assert (lexicons == 0).any()
-    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-2)
-
-
-@pytest.mark.parametrize("domain", ["color", "numeral"])
-def test_no_tensor_leaves_its_device_and_no_step_reads_a_value(domain):
-    stream = Stream(np.random.default_rng(0), "meta")
-    with torch.inference_mode():
-        pair = PragmaticPair(lewisgym.game("Reference-v0", domain=domain), Pragmatic(depth=2), stream, 3)
-        assert pair.run(2).shape == (3,)
+def test_the_loss_follows_the_formulas(depth, alpha, structured):
+    rng = np.random.default_rng(0)
+    lopsided = lewisgym.game("Lewis-v0", payoff=np.eye(9) + np.tri(9) / 4, features=5 * rng.random((9, 2)))
+    game = lewisgym.game("Reference-v0", domain=lopsided, n_words=99, reward="similarity").on("cpu")
+    trainer = Pragmatic(depth=depth, alpha=alpha, structured=structured)
+    torch.manual_seed(0)
+    networks, rounds = trainer.networks(game), game.draw(Stream(rng, "cpu"), 7)
+    play = trainer.play(game, networks, rounds, game.features[rounds.context], 0.4)
+    lexicons = [network(game.features).double().sigmoid() for network in (networks.first, networks.second)]
+    rules = game.similarity if structured else torch.eye(9), game.payoff, depth, alpha, 0.4
+    either_first = [plain_loss(order, play, *rules) for order in (lexicons, lexicons[::-1])]
+    assert [loss == pytest.approx(trainer.loss(play).item(), abs=1e-5) for loss in either_first].count(True) == 1
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])

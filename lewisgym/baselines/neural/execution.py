@@ -1,19 +1,15 @@
-"""How a block of networks is run: on one thread, and on a GPU as a replayed graph."""
+"""How networks are run: seeded, on one thread, in float32, and on a GPU as a replayed graph."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+import functools
+import threading
+from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
 import torch
+from torch import Tensor
 
-from lewisgym.arrays import Stream
-from lewisgym.baselines.trainer import Block
-
-BLOCK_SIZES = {"cpu": 16, "cuda": 128}
-MAX_BLOCK_ENTRIES = 2**21
-"""Of one seed's largest tensors together; a block on the CPU then stays near a gigabyte."""
 WARM_UP_STEPS = 3
+_SETTINGS_LOCK = threading.RLock()
 
 
 @contextlib.contextmanager
@@ -30,43 +26,54 @@ def one_thread() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def running(block: Block) -> Iterator[Stream]:
-    """Set torch up for a block, and give the block's random numbers."""
-    on_gpu = torch.cuda.device(block.device) if block.device.startswith("cuda") else contextlib.nullcontext()
-    with one_thread(), torch.inference_mode(), on_gpu:
-        yield Stream(np.random.default_rng(block.seeds.start), block.device)
+def running(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed torch and set it up for training, and afterwards leave it as it was."""
+    with _SETTINGS_LOCK, one_thread(), torch.inference_mode(False), torch.enable_grad(), contextlib.ExitStack() as undo:
+        if device.startswith("cuda"):
+            undo.enter_context(torch.cuda.device(device))
+            undo.callback(torch.cuda.set_rng_state, torch.cuda.get_rng_state())
+            torch.cuda.manual_seed(seed)
+        undo.callback(torch.set_rng_state, torch.get_rng_state())
+        undo.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.default_generator.manual_seed(seed)
+        torch.set_default_dtype(torch.float32)
+        yield
 
 
-def replayed(step: Callable[..., None], device: torch.device) -> Callable[..., None]:
-    """`step`, as one CUDA graph on a GPU, where launching its small kernels one by one takes most of the time.
+class ReplayedStep:
+    """A step as one CUDA graph, since launching its small kernels one by one takes most of a GPU's time.
 
-    Its arguments are tensors of fixed shapes, or None. It changes its state in place, draws no random
-    numbers, and reads no value back.
+    The step takes a list of tensors of fixed shapes, changes its state in place, and reads no value back.
     """
-    return _Graphed(step) if device.type == "cuda" else step
 
-
-class _Graphed:
-    def __init__(self, step: Callable[..., None]) -> None:
-        self._step = step
-        self._calls = 0
+    def __init__(self, step: Callable[[Sequence[Tensor]], None]) -> None:
+        self._step, self._calls = step, 0
         self._graph = torch.cuda.CUDAGraph()
-        self._side = torch.cuda.Stream()
+        self._side = _side_stream(torch.cuda.current_device())
 
-    def __call__(self, *arguments: Any) -> None:
+    def __call__(self, tensors: Sequence[Tensor]) -> None:
         self._calls += 1
         if self._calls <= WARM_UP_STEPS:
             # Real steps, on a side stream, let the libraries allocate what a capture may not.
             self._side.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self._side):
-                self._step(*arguments)
+                self._step(tensors)
             torch.cuda.current_stream().wait_stream(self._side)
             return
         if self._calls == WARM_UP_STEPS + 1:
-            self._inputs = [None if argument is None else argument.clone() for argument in arguments]
+            self._inputs = [tensor.clone() for tensor in tensors]
             with torch.cuda.graph(self._graph, stream=self._side):
-                self._step(*self._inputs)
-        for held, argument in zip(self._inputs, arguments, strict=True):
-            if held is not None:
-                held.copy_(argument)
+                self._step(self._inputs)
+        for held, tensor in zip(self._inputs, tensors, strict=True):
+            held.copy_(tensor)
         self._graph.replay()
+
+    def close(self) -> None:
+        """Release the graph. Left to the garbage collector, that could happen during another capture, and crash it."""
+        self._graph.reset()
+
+
+@functools.cache
+def _side_stream(device: int) -> torch.cuda.Stream:
+    """Return the device's one side stream. Each further one would hold a workspace of its own for good."""
+    return torch.cuda.Stream(device)

@@ -1,56 +1,53 @@
-"""Transmission: samples of a language, and a speaker who learns from them."""
+"""Transmission: samples of a language, and the phase in which a speaker learns from them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from lewisgym.arrays import rows
-from lewisgym.baselines.neural import execution
-from lewisgym.baselines.neural.networks import Adam, Network, through_softmax, with_bias
-from lewisgym.baselines.neural.pair import DRAW_ENTRIES, Pair, draw
+from lewisgym.baselines.neural.networks import Networks, Stack
+from lewisgym.baselines.neural.training import Phase, Training
 
 
 class Samples(NamedTuple):
-    sight: Tensor
-    """(seeds, samples, features + 1)"""
-    word: Tensor
-    """(seeds, samples, 1)"""
+    inputs: Tensor
+    """(seeds, samples, inputs) what the speaker read."""
+    words: Tensor
+    """(seeds, samples) what it said."""
 
 
-def sample_language(pair: Pair, size: int, systems: Tensor | None = None) -> Samples:
-    """Meanings from the need, and words from the pair's speaker or from (seeds, meanings, words) systems."""
-    rounds = pair.game.draw(pair.stream, pair.seeds, size)
-    sight = with_bias(pair.game.perceive(rounds))
-    if systems is None:
-        speech = pair.speaker.forward(sight, rounds.noise)
+def sample_language(training: Training, teachers: Stack | Tensor, size: int) -> Samples:
+    """Draw meanings from the need, and words from networks' speakers or from (seeds, meanings, words) systems."""
+    rounds = training.game_on_device.draw(training.stream, len(training.seeds), size)
+    inputs = training.trainer.inputs(training, rounds)
+    if isinstance(teachers, Stack):
+        logits = teachers.evaluate(lambda own, inputs: own.speaker(inputs), inputs)
+        speech = (logits if rounds.noise is None else logits + rounds.noise).softmax(-1)
     else:
-        speech = systems.take_along_dim(rounds.target.unsqueeze(-1), 1)
-    return Samples(sight, draw(speech, pair.stream.uniform(pair.seeds, size, 1)))
+        speech = teachers.take_along_dim(rounds.target[..., None], 1)
+    return Samples(inputs, training.stream.categorical(speech))
 
 
-def imitate(pair: Pair, samples: Samples, steps: int, batch_size: int, double_softmax: bool) -> None:
-    """Train the speaker on batches drawn from the samples, with a new Adam."""
-    adam = Adam([pair.speaker], pair.settings.learning_rate)
+class Imitation(Phase):
+    """Trains the speaker on batches of the samples, by a loss of (batch, words) logits and (batch,) words."""
 
-    def step(sight: Tensor, word: Tensor) -> None:
-        set_imitation_gradient(pair.speaker, sight, word, double_softmax)
-        adam.step()
+    def __init__(
+        self, training: Training, networks: Stack, samples: Samples, batch_size: int, loss: Callable[..., Tensor]
+    ) -> None:
+        self.samples, self.loss = samples, loss
+        super().__init__(training, networks, ["speaker"], batch_size)
 
-    take_step = execution.replayed(step, pair.device)
-    seeds, size, width = samples.sight.shape
-    first = size * torch.arange(seeds, device=pair.device).unsqueeze(1)
-    ahead = max(1, DRAW_ENTRIES // (seeds * batch_size * width))
-    for done in range(0, steps, ahead):
-        picks = (size * pair.stream.uniform(min(ahead, steps - done), seeds, batch_size)).long()
-        picks = picks.clamp_max_(size - 1).add_(first)
-        for batch in zip(*(rows(part.flatten(0, 1), picks) for part in samples), strict=True):
-            take_step(*batch)
+    def draw(self, *shape: int) -> list[Tensor]:
+        seeds, size = self.samples.words.shape
+        picks = (size * self.training.stream.uniform(*shape, self.batch_size)).long().clamp_max_(size - 1)
+        picks += size * torch.arange(seeds, device=picks.device)[:, None]
+        return [rows(part.flatten(0, 1), picks) for part in self.samples]
 
+    def objective(self, networks: Networks, baseline: Tensor, *batch: Tensor) -> tuple[Tensor, Tensor]:
+        inputs, words = batch
+        return self.loss(networks.speaker(inputs), words), baseline
 
-def set_imitation_gradient(speaker: Network, sight: Tensor, word: Tensor, double_softmax: bool) -> None:
-    """Of the mean cross-entropy of the logits or, with `double_softmax`, of the probabilities as logits."""
-    speech = speaker.forward(sight)
-    error = speaker.softmax(speech) if double_softmax else speech
-    error.scatter_(-1, word, -1.0, reduce="add").div_(word.shape[1])
-    speaker.backward(through_softmax(speech, error) if double_softmax else error)
+    def accelerated_steps(self, kernel: Any, batches: list[Tensor]) -> None:
+        kernel.imitate(*batches)

@@ -4,6 +4,7 @@ Each of two agents has a network that says how true each word is of a meaning. T
 through the recursion within each context, and learn by REINFORCE through it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,28 +13,33 @@ import torch
 from torch import Tensor
 
 from lewisgym import checks
-from lewisgym.arrays import Stream, to_numpy
-from lewisgym.baselines.neural import execution
-from lewisgym.baselines.neural.networks import Adam, with_bias
-from lewisgym.baselines.neural.pair import DRAW_ENTRIES
-from lewisgym.baselines.neural.rectified import RectifiedNetwork
-from lewisgym.baselines.reference import compiled, gradient
+from lewisgym.arrays import rows, to_numpy
+from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.neural.modules import perceptron
+from lewisgym.baselines.neural.networks import Networks, Stack
+from lewisgym.baselines.neural.play import Choice, Play
+from lewisgym.baselines.neural.trainer import FixedStepsTrainer
+from lewisgym.baselines.neural.training import Training
 from lewisgym.baselines.reference.agents import RSAAgent
-from lewisgym.baselines.reference.gradient import Batch, Rules
+from lewisgym.baselines.reference.recursion import log_recursion
 from lewisgym.baselines.systems import assessed, plane_position
-from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import Outcome, checkpoints
 from lewisgym.evaluation.context_players import or_uniform
-from lewisgym.games.context_roles import ContextSpeakerRole
-from lewisgym.games.reference import ReferenceGame
+from lewisgym.games.reference import ReferenceGame, Scenes
 
 BASELINE_RATE = 0.1
 """The baseline is a moving average of the earlier batches' rewards."""
-MAX_ENTRIES = 2**23
-"""Of one seed's largest tensors together; a block on the CPU then stays under two gigabytes."""
+FAINTEST = 1e-30
+"""The least entry of a lexicon, whose sigmoids can round to 0."""
+MAX_REASONING_ENTRIES = 2**23
+"""The most numbers in one seed's largest tensors together; a block on the CPU then stays under two gigabytes."""
 
 
+@accelerated("kernels.pragmatic:PragmaticKernel")
 @dataclass(frozen=True, kw_only=True)
-class Pragmatic(Trainer):
+class Pragmatic(FixedStepsTrainer):
+    """Trains the lexicons of two agents who reason about each other."""
+
     depth: int = 1
     alpha: float = 5.0
     structured: bool = True
@@ -42,111 +48,85 @@ class Pragmatic(Trainer):
     hidden: int = 25
     learning_rate: float = 0.005
 
-    block_sizes: ClassVar[dict[str, int]] = {"cpu": 4, "cuda": 64}
-    batched = True
+    block_sizes: ClassVar[Mapping[str, int]] = {"cpu": 4, "cuda": 64}
 
-    def __post_init__(self) -> None:
-        self.agent(None)
-        checks.whole("steps", self.steps, high=MAX_STEPS)
-        for name in ("batch_size", "hidden"):
-            checks.whole(name, getattr(self, name))
-        checks.positive("learning_rate", self.learning_rate)
+    def networks(self, game: ReferenceGame) -> Networks:
+        sizes = game.features.shape[1], self.hidden, game.n_words
+        return Networks(first=perceptron(*sizes, "relu"), second=perceptron(*sizes, "relu"))
+
+    def inputs(self, training: Training, rounds: Scenes) -> Tensor:
+        """Return (..., context_size, features) the meanings of each context."""
+        return rows(training.features, rounds.context)
+
+    def play(self, game: ReferenceGame, networks: Networks, rounds: Scenes, inputs: Tensor, baseline: Tensor) -> Play:
+        each = torch.arange(len(inputs), device=inputs.device)
+        first_speaks = ((each % 2 == 0) == (torch.rand((), device=inputs.device) < 0.5))[:, None, None]
+        lexicons = torch.stack([networks.first(inputs), networks.second(inputs)]).sigmoid().clamp_min(FAINTEST).log()
+        by_role = torch.where(first_speaks, lexicons, lexicons.flip(0))
+        similarity = game.similarities(rounds.context) if self.structured else None
+        speech, beliefs = log_recursion(by_role, similarity, self.alpha, self.depth)
+        speaker = Choice(speech[0, each, rounds.position])
+        listener = Choice(beliefs[1].mT[each, speaker.action])
+        reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=inputs.dtype)
+        return Play(
+            rounds=rounds,
+            networks=networks,
+            speaker=speaker,
+            listener=listener,
+            word=speaker.action,
+            reward=reward,
+            advantage=reward - baseline,
+        )
+
+    def loss(self, play: Play) -> Tensor:
+        """Return the mean of -(r - b)(log S + log L), where S and L are the last of the recursion."""
+        return -(play.advantage * (play.speaker.log_probability + play.listener.log_probability)).mean()
+
+    def baseline_rate(self, steps: Any) -> float:
+        return BASELINE_RATE
+
+    def learn(self, training: Training) -> list[Outcome]:
+        networks = training.new_networks()
+        # Every other checkpoint, since reasoning over the whole domain costs as much as several steps.
+        times = checkpoints(self.steps)[::-2][::-1]
+        curves = self.take_steps(
+            training, networks, ["first", "second"], times, lambda: self._position(training, networks)
+        )
+        lexicons, outcomes = to_numpy(self._lexicons(training, networks)), []
+        for slot in training.block.slots:
+            first, second = lexicons[slot].copy()
+            played = assessed(training.game, self.agent(first), self.agent(second), curves[slot])
+            arrays = {**played.arrays, "lexicon": first, "listener_lexicon": second}
+            outcomes.append(Outcome(played.scores, arrays, played.curve))
+        return outcomes
 
     def agent(self, lexicon: Any) -> RSAAgent:
-        """An agent who reasons as these do."""
+        """Return an agent who reasons as these do."""
         return RSAAgent(lexicon, self.depth, self.alpha, self.structured)
 
-    def check(self, game: ReferenceGame) -> None:
+    def _lexicons(self, training: Training, networks: Stack) -> Tensor:
+        """Return (seeds, 2, meanings, words)."""
+        features = training.features
+        return networks.evaluate(lambda own: torch.stack([own.first(features), own.second(features)]).sigmoid())
+
+    def _position(self, training: Training, networks: Stack) -> dict[str, np.ndarray]:
+        """Return where the first agents and their lexicons are on the information plane."""
+        lexicons, domain = self._lexicons(training, networks)[:, 0], training.game.domain  # type: ignore[attr-defined]
+        speakers = self.agent(None).reason(lexicons, training.game_on_device, None)[0]  # type: ignore[arg-type]
+        literal = plane_position(domain, or_uniform(lexicons, -1))
+        return plane_position(domain, or_uniform(speakers, -1)) | {"lexicon_complexity": literal["complexity"]}
+
+    def spread(self, game: ReferenceGame) -> float:
+        return 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.agent(None)
+
+    def check(self, game: Any) -> None:
         self.agent(None).check(game)
-        rows = self.batch_size * game.context_size
-        size = 3 * (self.depth + 1) * rows * (game.n_words + game.context_size) + rows * game.n_meanings
+        shown = self.batch_size * game.context_size
+        size = 3 * (self.depth + 1) * shown * (game.n_words + game.context_size) + shown * game.n_meanings
         size += (game.n_meanings + self.hidden) * (game.n_words + self.hidden + game.features.shape[1])
-        checks.whole("the numbers per seed that depth, batch_size, hidden and the game need", size, high=MAX_ENTRIES)
-
-    def spending(self, rounds: int) -> dict[str, Any]:
-        return {"steps": max(rounds // self.batch_size, 1)}
-
-    def train(self, game: ReferenceGame, block: Block) -> list[Outcome]:
-        points, done = [], 0
-        with execution.running(block) as stream:
-            pairs = PragmaticPair(game, self, stream, len(block.seeds))
-            for checkpoint in self._checkpoints:
-                reward = to_numpy(pairs.run(checkpoint - done)).astype(float)
-                points.append({"reward": reward, **pairs.position()})
-                done = checkpoint
-                block.report(done / self.steps)
-            lexicons = to_numpy(pairs.lexicons())
-        curves = as_columns(points)
-        return [
-            self._outcome(game, lexicons[slot], {name: values[slot] for name, values in curves.items()})
-            for slot in block.slots
-        ]
-
-    @property
-    def _checkpoints(self) -> list[int]:
-        """Every other one, since reasoning over the whole domain costs as much as several steps."""
-        return checkpoints(self.steps)[::-2][::-1]
-
-    def _outcome(self, game: ReferenceGame, lexicons: np.ndarray, curve: dict[str, np.ndarray]) -> Outcome:
-        """The first agent speaks, and the second listens."""
-        first, second = lexicons.copy()
-        played = assessed(game, self.agent(first), self.agent(second), {"step": self._checkpoints, **curve})
-        return Outcome(played.scores, {**played.arrays, "lexicon": first, "listener_lexicon": second}, played.curve)
-
-
-class PragmaticPair:
-    """Two lexicon networks for each seed."""
-
-    def __init__(self, game: ReferenceGame, settings: Pragmatic, stream: Stream, seeds: int) -> None:
-        role = ContextSpeakerRole(game, device=stream.device)
-        self.game, self.settings, self.stream, self.seeds = role.game, settings, stream, seeds
-        self._domain = game.domain
-        self._features = with_bias(role.table).expand(2 * seeds, -1, -1)
-        self.network = RectifiedNetwork(stream, 2 * seeds, (game.features.shape[1], settings.hidden, game.n_words))
-        self._adam = Adam([self.network], settings.learning_rate)
-        device = self.network.weights.device
-        self._baseline, self._earned = torch.zeros(2, seeds, device=device)
-        self._at_logits = torch.zeros(seeds, 2, game.n_meanings, game.n_words, device=device)
-        similarity = self.game.similarity if settings.structured else torch.eye(game.n_meanings, device=device)
-        self.rules = Rules(similarity, self.game.payoff, settings.alpha, settings.depth)
-        fast = device.type == "cpu" and compiled.suits(self.rules, game.context_size, game.n_words)
-        self._play = (compiled if fast else gradient).play
-        self._step = execution.replayed(self.step, device)
-        self._rounds = 0
-
-    def lexicons(self) -> Tensor:
-        """(seeds, 2, meanings, words)"""
-        return self.network.logits(self._features).sigmoid_().unflatten(0, (self.seeds, 2))
-
-    def step(self, *batch: Tensor) -> None:
-        reward = self._play(self.lexicons(), Batch(*batch), self.rules, self._baseline, self._at_logits)
-        self.network.backward(self._at_logits.flatten(0, 1))
-        self._adam.step()
-        self._baseline.lerp_(reward, BASELINE_RATE)
-        self._earned += reward
-
-    def run(self, steps: int) -> Tensor:
-        """Take more steps, and return (seeds,) their mean reward."""
-        self._earned.zero_()
-        ahead = max(1, DRAW_ENTRIES // (self.seeds * self.settings.batch_size * self.game.context_size))
-        for done in range(0, steps, ahead):
-            for batch in zip(*self.batches(min(ahead, steps - done)), strict=True):
-                self._step(*batch)
-        return self._earned / steps
-
-    def batches(self, steps: int) -> Batch:
-        """With the steps as a first axis."""
-        game, size = self.game, self.settings.batch_size
-        scenes = game.draw(self.stream, steps, self.seeds, size)
-        context = scenes.context.contiguous()
-        turns = torch.arange(self._rounds, self._rounds + steps * size, device=context.device) % 2
-        self._rounds += steps * size
-        uniform = self.stream.uniform(steps, self.seeds, size, 2)
-        return Batch(turns.view(steps, size), context, scenes.target.contiguous(), uniform)
-
-    def position(self) -> dict[str, np.ndarray]:
-        """Where the first agents and their lexicons are on the information plane."""
-        lexicons = self.lexicons()[:, 0]
-        speakers = self.settings.agent(None).reason(lexicons, self.game, None)[0]
-        literal = plane_position(self._domain, or_uniform(lexicons, -1))
-        return plane_position(self._domain, or_uniform(speakers, -1)) | {"lexicon_complexity": literal["complexity"]}
+        what = "the numbers per seed that depth, batch_size, hidden and the game need"
+        checks.whole(what, size, high=MAX_REASONING_ENTRIES)

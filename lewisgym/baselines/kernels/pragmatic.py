@@ -1,4 +1,4 @@
-"""`gradient.play` for the CPU: a round at a time in Numba, with the gradient written out.
+"""The steps of `Pragmatic` for one seed, a round at a time, with the gradient written out.
 
 A round's tables fit in the first-level cache, which those of a batch do not. Each has a row per meaning, and every
 inner loop runs along a row, so that the compiler vectorizes it. `at_x` is the loss's gradient at x; that of S is
@@ -8,68 +8,106 @@ taken by its logarithm, so it stays bounded.
 import math
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from lewisgym.baselines.reference.gradient import FAINTEST, Batch, Rules
+from lewisgym import jit
+from lewisgym.baselines.kernels import perceptron
+from lewisgym.baselines.kernels.perceptron import ONE, ZERO, fast_loop
+from lewisgym.baselines.reference.pragmatic import BASELINE_RATE, FAINTEST
+from lewisgym.games.reference import ReferenceGame, Scenes
 
-ZERO, TINY, ONE = np.float32(0), np.float32(1e-37), np.float32(1)
-"""Python's own numbers would turn the arithmetic into float64."""
+TINY = np.float32(1e-37)
 ALPHA_BITS, MAX_LOG_RANGE = 5, 75
-kernel = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+REORDERED = {"reassoc", "contract"}
+kernel = jit.helper(fastmath=REORDERED)
 
 
-def suits(rules: Rules, context_size: int, n_words: int) -> bool:
-    """Whether α is whole, and no row or column of S can round to 0 in float32."""
-    own = float(rules.similarity.diagonal().min())
-    if rules.alpha not in range(1, 2**ALPHA_BITS) or own <= 0:
-        return False
-    spread = context_size * n_words * float(rules.similarity.max()) / own
-    return rules.alpha * math.log(spread) < MAX_LOG_RANGE
+class PragmaticKernel:
+    """Takes a phase's steps, with the random numbers that autograd's would use."""
+
+    @staticmethod
+    def suits(trainer: Any, game: ReferenceGame) -> bool:
+        """Whether α is whole, and no row or column of S can round to 0 in float32."""
+        own, most = (game.similarity.diagonal().min(), game.similarity.max()) if trainer.structured else (1, 1)
+        if trainer.alpha not in range(1, 2**ALPHA_BITS) or own <= 0:
+            return False
+        return trainer.alpha * math.log(game.context_size * game.n_words * most / own) < MAX_LOG_RANGE
+
+    def __init__(self, phase: Any) -> None:
+        trainer, game, networks = phase.trainer, phase.training.game_on_device, phase.networks.module
+        nets = [perceptron.adopt(module, game.n_meanings) for module in (networks.first, networks.second)]
+        self.lexicons, self.at_logits = np.zeros((2, 2, *nets[0].outputs.shape), np.float32)
+        for net in nets:
+            net.inputs[:, :-1] = phase.training.features.numpy()
+        self.nets = tuple(net._replace(outputs=own) for net, own in zip(nets, self.at_logits, strict=True))
+        similarity = game.similarity if trainer.structured else torch.eye(game.n_meanings)
+        self.rules = similarity.numpy(), game.reward_table.numpy(), game.n_words, int(trainer.alpha), int(trainer.depth)
+        self.learning_rate, self.totals = float(trainer.learning_rate), phase.totals()
+
+    def play(self, inputs: Tensor, rounds: Scenes) -> None:
+        (steps, baseline, earned), tables = self.totals, (self.lexicons, self.at_logits)
+        for target, context in zip(*(part[:, 0].contiguous().numpy() for part in rounds), strict=True):
+            for net, lexicon in zip(self.nets, self.lexicons, strict=True):
+                _read_lexicon(net, lexicon)
+            reward = _play(*tables, context, target, torch.rand(1 + 2 * len(target)).numpy(), baseline[0], *self.rules)
+            steps += 1
+            earned += reward
+            baseline += BASELINE_RATE * (reward - baseline)
+            for net in self.nets:
+                _learn(net, steps[0], self.learning_rate)
 
 
-def play(lexicons: Tensor, batch: Batch, rules: Rules, baseline: Tensor, at_logits: Tensor) -> Tensor:
-    """As `gradient.play`."""
-    tensors = lexicons, *batch, rules.similarity, rules.payoff, baseline, at_logits
-    return torch.from_numpy(_play(*(tensor.numpy() for tensor in tensors), int(rules.alpha), rules.depth))
+@fast_loop
+def _read_lexicon(net: Any, lexicon: np.ndarray) -> None:
+    perceptron.activate(net, len(lexicon))
+    perceptron.read_out(net, len(lexicon))
+    logits, flat = net.outputs.reshape(-1), lexicon.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = perceptron.sigmoid(logits[i])
 
 
-@kernel
-def _play(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, baseline, at_logits, alpha, depth):  # type: ignore[no-untyped-def]
-    (seeds, batch, size), n_words = contexts.shape, lexicons.shape[-1]
-    rewards, z = np.zeros(seeds, np.float32), np.empty((size, size), np.float32)
+@fast_loop
+def _learn(net: Any, step: float, learning_rate: float) -> None:
+    perceptron.backward(net, len(net.outputs), 1.0)
+    perceptron.adam(net, step, learning_rate)
+
+
+@jit.cached(fastmath=REORDERED)
+def _play(lexicons, at_logits, contexts, targets, uniform, baseline, similarity, payoff, n_words, alpha, depth):  # type: ignore[no-untyped-def]
+    """Set `at_logits`, (agents, meanings, words) as the lexicons are, and return the mean reward."""
+    batch, size = contexts.shape
+    earned, z = ZERO, np.empty((size, size), np.float32)
     # By role and level: S (at level 0, the lexicon), the utility Z·L, and the sums over meanings that make L of S.
     s = np.empty((2, depth + 1, size, n_words), np.float32)
     utility, column = np.empty_like(s), np.empty((2, depth, n_words), np.float32)
     at_s, at_utility, at_column = np.empty_like(s[0, 0]), np.empty_like(s[0, 0]), np.empty(n_words, np.float32)
-    for seed, round in np.ndindex(seeds, batch):
-        if round == 0:
-            at_logits[seed].fill(0)
-        context, target = contexts[seed, round], 0
+    at_logits.fill(0)
+    for round in range(batch):
+        context, target, speaker = contexts[round], 0, round % 2 ^ (uniform[0] >= 0.5)
         for m in range(size):
-            target += m * (context[m] == targets[seed, round])
+            target += m * (context[m] == targets[round])
             for other in range(size):  # The scale of a row of Z changes nothing, and this one keeps Z·S above S.
                 z[m, other] = similarity[context[m], context[other]] / similarity[context[m], context[m]]
 
         for role in range(2):
             for m in range(size):
-                agent, meaning = speakers[round] ^ role, context[m]
+                agent, meaning = speaker ^ role, context[m]
                 for w in range(n_words):
-                    s[role, 0, m, w] = lexicons[seed, agent, meaning, w] + np.float32(FAINTEST)
+                    s[role, 0, m, w] = max(lexicons[agent, meaning, w], np.float32(FAINTEST))
             for level in range(depth):
                 needed = _needed(role, level, depth, target, size)
                 tables = column[role, level], utility[role, level], s[role, level + 1]
                 _reason(s[role, level], z, alpha, needed, tables)
 
         speech = s[0, depth, target]
-        word, for_target = _draw(speech, uniforms[seed, round, 0])
+        word, for_target = _draw(speech, uniform[1 + round])
         beliefs = s[1, depth, :, word]
-        guess, for_word = _draw(beliefs, uniforms[seed, round, 1])
+        guess, for_word = _draw(beliefs, uniform[1 + batch + round])
         reward = payoff[context[target], context[guess]]
-        rewards[seed] += reward
-        advantage = (reward - baseline[seed]) / np.float32(batch)
+        earned += reward
+        advantage = (reward - baseline) / np.float32(batch)
 
         for role in range(2):
             at_s.fill(0)
@@ -86,10 +124,11 @@ def _play(lexicons, speakers, contexts, targets, uniforms, similarity, payoff, b
                 tables = column[role, level], utility[role, level], s[role, level + 1]
                 _back(s[role, level], z, alpha, needed, tables, (at_column, at_utility, at_s))
             for m in range(size):
-                agent, meaning = speakers[round] ^ role, context[m]
+                agent, meaning = speaker ^ role, context[m]
                 for w in range(n_words):
-                    at_logits[seed, agent, meaning, w] += at_s[m, w] * (ONE - s[role, 0, m, w])
-    return rewards / np.float32(batch)
+                    known = s[role, 0, m, w]
+                    at_logits[agent, meaning, w] += at_s[m, w] * (ONE - known if known > np.float32(FAINTEST) else ZERO)
+    return earned / np.float32(batch)
 
 
 @kernel

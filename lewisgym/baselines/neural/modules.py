@@ -1,0 +1,56 @@
+"""The built-in modules, and what is asked of a user's."""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lewisgym import checks
+
+ACTIVATIONS: dict[str, type[nn.Module]] = {"sigmoid": nn.Sigmoid, "relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+def perceptron(n_inputs: int, hidden: int, n_outputs: int, activation: str, embedding: bool = False) -> nn.Sequential:
+    """Return a network with one hidden layer. With `embedding`, that layer is `nn.Embedding` for one-hot inputs."""
+    first = nn.Linear(n_inputs, hidden, bias=not embedding)
+    if embedding:
+        nn.init.normal_(first.weight)
+    return nn.Sequential(first, ACTIVATIONS[activation](), nn.Linear(hidden, n_outputs))
+
+
+def check_factory(name: str, factory: Any) -> None:
+    if factory is not None and (isinstance(factory, nn.Module) or not callable(factory)):
+        raise TypeError(
+            f"{name} must be a function of (n_inputs, n_outputs) that returns a new nn.Module, "
+            f"not {type(factory).__name__ if callable(factory) else checks.shown(factory)}"
+        )
+
+
+def build(name: str, factory: Any, n_inputs: int, n_outputs: int) -> nn.Module:
+    module = factory(n_inputs, n_outputs)
+    if not isinstance(module, nn.Module):
+        raise TypeError(f"{name}({n_inputs}, {n_outputs}) must return an nn.Module, not {checks.shown(module)}")
+    return module
+
+
+def check_logits(name: str, module: nn.Module, inputs: Tensor, n_outputs: int) -> None:
+    """Refuse a module that does not turn (batch, inputs) into (batch, n_outputs) logits."""
+    outputs = copy.deepcopy(module).float().cpu().eval()(inputs)
+    found = tuple(outputs.shape) if isinstance(outputs, Tensor) else f"a {type(outputs).__name__}"
+    if found != (wanted := (len(inputs), n_outputs)):
+        raise ValueError(f"for inputs of shape {tuple(inputs.shape)} the {name} must give logits {wanted}, not {found}")
+    if n_outputs > 1 and (outputs >= 0).all() and torch.allclose(outputs.sum(-1), torch.ones(())):
+        raise ValueError(f"the {name} must give logits, not probabilities; remove its softmax")
+
+
+def is_rowwise(module: nn.Module, inputs: Tensor) -> bool:
+    """Whether in training each output depends only on its own input: on no other, no chance and no memory."""
+    module = copy.deepcopy(module).float().cpu().train()
+    with torch.no_grad():
+        for weights in module.parameters():  # A layer that starts at zero would hide what comes before it.
+            weights += 0.1 * torch.randn_like(weights)
+        row = torch.randint(len(inputs), (2 * len(inputs),))
+        before = [torch.get_rng_state(), *(buffer.clone() for buffer in module.buffers())]
+        same = torch.allclose(module(inputs[row]), module(inputs.repeat(3, 1))[row], atol=1e-5)
+    return same and all(map(torch.equal, before, [torch.get_rng_state(), *module.buffers()]))
