@@ -38,7 +38,9 @@ def assessed(game: SignalingGame, speaker: Any, listener: Any, curve: Mapping[st
     """The outcome of two players of any kind that `evaluate` takes."""
     scores, speaking, listening = assess(game, speaker, listener)
     tables = {"speaker": speaking, "listener": listening}
-    return Outcome(scores, {name: np.asarray(table, np.float32) for name, table in tables.items()}, curve)
+    return Outcome(
+        scores, {name: np.asarray(table, np.float32) for name, table in tables.items() if table is not None}, curve
+    )
 
 
 def plane_position(game: SignalingGame, speakers: Array) -> dict[str, np.ndarray]:
