@@ -22,8 +22,8 @@ TRUSTED = ("gymnasium", "pettingzoo", "stable_baselines3", "lewisgym")
 WAY_OUT = "pass the environment without it, and a function that does to the observations what it does"
 
 
-def unwrap(env: Any) -> tuple[Any, Transform | None] | None:
-    """The game's own environment, and what its wrappers make of a batch of observations; None for no environment."""
+def unwrap(env: Any) -> tuple[Any, tuple[Transform, ...]] | None:
+    """The game's own environment, and what each wrapper makes of a batch of observations; None for no environment."""
     if isinstance(env, str) or not (hasattr(env, "reset") and hasattr(env, "step")):
         return None
     layers = []
@@ -32,8 +32,7 @@ def unwrap(env: Any) -> tuple[Any, Transform | None] | None:
         env = inner
     if not hasattr(env, "game"):
         raise TypeError(f"{type(env).__name__} hides its game; pass one of its copies, or one from gym.make like it")
-    transforms = [found for layer in reversed(layers) if (found := _transform(*layer)) is not None]
-    return env, functools.partial(_in_turn, transforms) if transforms else None
+    return env, tuple(found for layer in reversed(layers) if (found := _transform(*layer)) is not None)
 
 
 def _inner(env: Any) -> Any:
@@ -96,9 +95,3 @@ def _observed(wrapper: Any, observations: Array) -> Array:
     finally:
         if held:
             wrapper.update_running_mean = True
-
-
-def _in_turn(transforms: list[Transform], observations: Array) -> Array:
-    for transform in transforms:
-        observations = transform(observations)
-    return observations

@@ -33,7 +33,7 @@ def evaluate(game: Any, speaker: Any, listener: Any = None, *, outputs: str | No
 
 def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = None) -> Assessment:
     """`evaluate`, with the tables that the scores came from."""
-    env, wrappers = unwrap(game) or (None, None)
+    env, wrappers = unwrap(game) or (None, ())
     game = registry.as_game(game if env is None else env.game, {})
     if not hasattr(game, "evaluator"):
         raise TypeError(
@@ -47,7 +47,7 @@ def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = 
     return evaluator.assess(speaker, speaker if listener is None and evaluator.plays_both_roles(speaker) else listener)
 
 
-def _pair_in(env: Any, wrappers: Transform | None, evaluator: Any, given: list[Any], outputs: str | None) -> list[Any]:
+def _pair_in(env: Any, wrappers: tuple[Transform, ...], evaluator: Any, given: list[Any], outputs: str | None) -> list[Any]:
     """The speaker and the listener: the policies that are given, and the environment's partner."""
     role, agents = getattr(env, "role", "both"), getattr(env, "possible_agents", ())
     if role != "both" and given[1] is not None:
@@ -59,12 +59,14 @@ def _pair_in(env: Any, wrappers: Transform | None, evaluator: Any, given: list[A
     else:
         space = getattr(env, "single_observation_space", env.observation_space)
         spaces = [space(agents[0]) if agents else space] * 2
+    device = getattr(env, "device", None)
     first, second = (
-        player if is_table(player) else Policy(player, outputs, space.shape, wrappers, getattr(env, "device", None))
+        player if is_table(player) else Policy(player, outputs, space.shape, wrappers, device)
         for player, space in zip(given, spaces, strict=True)
     )
     if role != "both":
-        return [first, env.partner] if role == "speaker" else [env.partner, first]
+        partner = env.partner if is_table(env.partner) else Policy(env.partner, device=device)
+        return [first, partner] if role == "speaker" else [partner, first]
     if second is None and not is_table(first):
         if not evaluator.plays_both_roles(first):
             raise ValueError(f"each agent has its own spaces, so give a policy for each of {', '.join(agents)}")

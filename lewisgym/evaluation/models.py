@@ -31,11 +31,11 @@ def check_model(model: Any, role: Role, wrapped: bool) -> None:
         )
 
 
-def ask_model(model: Any, observations: np.ndarray, vectors: bool, wrapped: bool) -> np.ndarray:
+def ask_model(model: Any, observations: np.ndarray, vectors: bool, normalized: bool) -> np.ndarray:
     """(count, actions) the model's probabilities or, on the continuous channel, its vectors."""
     import torch
 
-    if not wrapped and (normalizer := _normalizer(model)) is not None:
+    if not normalized and (normalizer := _normalizer(model)) is not None:
         observations = normalizer.normalize_obs(observations)
     policy = getattr(model, "policy", model)
     with evaluation_mode(policy), torch.no_grad():

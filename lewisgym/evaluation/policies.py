@@ -31,8 +31,8 @@ class Policy:
     """One of `OUTPUTS`. If it is not given, the first answer settles it."""
     shape: tuple[int, ...] | None = None
     """The shape of an observation in the environment that it was trained in, before any wrappers."""
-    wrappers: Callable[[Array], Array] | None = None
-    """What that environment's wrappers make of a batch of observations."""
+    wrappers: tuple[Callable[[Array], Array], ...] = ()
+    """What each of that environment's wrappers makes of a batch of observations, from the innermost."""
     device: str | None = None
     """Where that environment keeps its observations, if they are tensors."""
 
@@ -49,7 +49,7 @@ class Policy:
     def check(self, role: Role) -> None:
         """Refuse a role that the policy cannot be asked about."""
         if is_model(self.source):
-            check_model(self.source, role, self.wrappers is not None)
+            check_model(self.source, role, bool(self.wrappers))
 
     @contextlib.contextmanager
     def isolated(self) -> Iterator[Self]:
@@ -61,7 +61,8 @@ class Policy:
         """What the answer for (count, width) observations is, as one of `OUTPUTS`, and the answer."""
         source = self.source
         if is_model(source):
-            answer = ask_model(source, to_numpy(self.shown(observations)), role.sends_vectors, bool(self.wrappers))
+            normalized = any(getattr(wrapper, "__name__", "") == "normalize_obs" for wrapper in self.wrappers)
+            answer = ask_model(source, to_numpy(self.shown(observations)), role.sends_vectors, normalized)
             return "actions" if role.sends_vectors else "probabilities", answer
         if hasattr(source, "act") and (role.sends_vectors or not hasattr(source, "probabilities")):
             return "actions", np.array([to_numpy(source.act(seen)) for seen in to_numpy(self.shown(observations))])
@@ -77,7 +78,9 @@ class Policy:
     def shown(self, observations: Array) -> Array:
         """(count, ...) the game's observations as the policy's environment shows them."""
         observations = place(observations, self.device)
-        return observations if self.wrappers is None else self.wrappers(observations)
+        for wrapper in self.wrappers:
+            observations = wrapper(observations)
+        return observations
 
     def _call(self, role: Role, observations: Array) -> Any:
         shown = self.shown(observations)

@@ -47,7 +47,7 @@ def reference(
         meanings=domain.meanings,
         domain=domain,
         context_size=context_size,
-        similarity=domain.reward_table,
+        similarity=domain.payoff,
     )
 
 

@@ -15,13 +15,13 @@ from lewisgym.metrics.information import mutual_information, normalized_distance
 from lewisgym.metrics.inputs import in_one_order, measure, together
 from lewisgym.solvers.annealing import Bottleneck
 
-NEAR = 0.02, 1e-3
+NEAR = 0.05, 1e-3
 """Optima are near enough to interpolate if their complexities differ by this share, or by this many bits."""
 EPSILON_STEP = 2e-3
 """Bits by which dividing by one β or by its neighbor may change an epsilon, before interpolation."""
 JUMP = 1e-3
 """Optima that are still apart at this relative distance in β - 1 are the two ends of a straight stretch."""
-REFINING_TOLERANCE = 1e-8
+REFINING_TOLERANCE = 1e-7
 SAME_ACCURACY = 1e-7
 
 

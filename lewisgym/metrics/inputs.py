@@ -133,13 +133,16 @@ def shares(name: str, weights: Array, needed: Array | bool = True) -> Array:
     """Weights scaled to sum to 1 along the last axis. A row that is not `needed` may be all zero, and stays so."""
     xp = namespace(weights)
     totals = weights @ xp.ones(weights.shape[-1], dtype=weights.dtype, device=weights.device)
-    if 0 not in weights.shape and not (weights.min() >= 0 and totals.max() < math.inf):
+    if 0 in weights.shape:
+        return weights
+    lowest, furthest = weights.min(), abs(totals - 1).max()
+    if not (lowest >= 0 and furthest < math.inf):
         checks.distributions(name, weights)
+    if xp is np and furthest < 1e-14:
+        return weights
     if (empty := (totals == 0) & needed).any():
         where = f" in row {np.argwhere(to_numpy(empty))[0][-1]}" if weights.ndim > 1 and name != "need" else ""
         raise ValueError(f"{name} is all zero{where}")
-    if xp is np and (abs(totals - 1) < 1e-14).all():
-        return weights
     return ratio(weights, totals[..., None])
 
 
@@ -147,13 +150,14 @@ def listener_shares(listener: Array) -> Array:
     """(..., meanings, words) with columns that sum to 1. A word that the listener does not know leaves it guessing."""
     xp, columns = namespace(listener), listener.mT
     known = shares("the transpose of listener", columns, False)
-    return (known + xp.astype(known.sum(-1) == 0, known.dtype)[..., None] / known.shape[-1]).mT
+    unknown = known.sum(-1) == 0
+    return (known + xp.astype(unknown, known.dtype)[..., None] / known.shape[-1] if unknown.any() else known).mT
 
 
 def refuse_transposed(listener: Array) -> None:
     """Refuse square (..., meanings, words) listeners whose sums show that they are words x meanings."""
-    by_row, by_column = ((abs(listener.sum(axis) - 1) < 1e-4).all() for axis in (-1, -2))
-    if listener.shape[-1] == listener.shape[-2] and by_row and not by_column:
+    sum_to_one = ((abs(listener.sum(axis) - 1) < 1e-4).all() for axis in (-1, -2))
+    if listener.shape[-1] == listener.shape[-2] and next(sum_to_one) and not next(sum_to_one):
         raise ValueError(
             "listener must be meanings x words, but its rows sum to 1 and its columns do not; "
             "pass its transpose or, if it is meanings x words already, divide each column by its sum"

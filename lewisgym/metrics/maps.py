@@ -19,13 +19,19 @@ def mode_map(speaker: Array) -> Array:
     meaning where they differ. So no word's name or place matters.
     """
     xp, speaker = together(speaker=speaker)
-    tables = to_numpy(speaker).reshape(-1, *speaker.shape[-2:])
+    return xp.asarray(_modes(to_numpy(speaker)), device=speaker.device)
+
+
+def _modes(speaker: np.ndarray) -> np.ndarray:
+    tables = speaker.reshape(-1, *speaker.shape[-2:])
     words = tables.argmax(-1)
-    likeliest = tables >= np.take_along_axis(tables, words[..., None], -1) * (1 - 1e-9)
-    tied = (np.count_nonzero(likeliest, axis=-1) > 1) & tables.any(-1)
-    for index in np.flatnonzero(tied.any(-1)):
-        words[index, tied[index]] = _settle(tables[index].astype(float, copy=False), likeliest[index], tied[index])
-    return xp.asarray(words.reshape(speaker.shape[:-1]), device=speaker.device)
+    top = np.take_along_axis(tables, words[..., None], -1)
+    likeliest = tables >= top * (1 - 1e-9)
+    if np.count_nonzero(likeliest) > words.size:
+        tied = (likeliest.sum(-1) > 1) & (top[..., 0] > 0)
+        for each in np.flatnonzero(tied.any(-1)):
+            words[each, tied[each]] = _settle(tables[each].astype(float, copy=False), likeliest[each], tied[each])
+    return words.reshape(speaker.shape[:-1])
 
 
 def _settle(speaker: np.ndarray, likeliest: np.ndarray, tied: np.ndarray) -> np.ndarray:
@@ -58,7 +64,8 @@ def _precedence(speaker: np.ndarray) -> np.ndarray:
 def terms(speaker: Array) -> Array:
     """(...) the number of words that are the likeliest for some meaning. Rows of zeros do not count."""
     xp, speaker = together(speaker=speaker)
-    return xp.any(one_hot(mode_map(speaker), speaker.shape[-1], xp.bool) & (speaker > 0), axis=-2).sum(-1)
+    words = xp.asarray(_modes(to_numpy(speaker)), device=speaker.device)
+    return xp.any(one_hot(words, speaker.shape[-1], xp.bool) & (speaker > 0), axis=-2).sum(-1)
 
 
 def membership(words: Array) -> Array:

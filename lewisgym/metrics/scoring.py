@@ -49,7 +49,7 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
     scores = {
         "reward": paid(game, earnings_of(game, speakers), listeners),
         "terms": maps.terms(speakers),
-        "complexity": information.complexity(game.need, speakers),
+        "complexity": information.mutual_information(game.need[:, None] * speakers),
         "surprisal": information.surprisal(game.need, speakers),
     }
     if game.meanings is not None:
