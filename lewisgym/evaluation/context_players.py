@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym.arrays import Array, Stream, namespace, place, rows
-from lewisgym.evaluation.players import SAMPLES_PER_CUE, PolicyPlayer, as_player  # noqa: F401
+from lewisgym.evaluation.players import SAMPLES_PER_CUE, PolicyPlayer
 from lewisgym.evaluation.tables import speaker_counts, with_words
 from lewisgym.games.context_roles import ContextRole
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes

@@ -47,7 +47,9 @@ def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = 
     return evaluator.assess(speaker, speaker if listener is None and evaluator.plays_both_roles(speaker) else listener)
 
 
-def _pair_in(env: Any, wrappers: tuple[Transform, ...], evaluator: Any, given: list[Any], outputs: str | None) -> list[Any]:
+def _pair_in(
+    env: Any, wrappers: tuple[Transform, ...], evaluator: Any, given: list[Any], outputs: str | None
+) -> list[Any]:
     """The speaker and the listener: the policies that are given, and the environment's partner."""
     role, agents = getattr(env, "role", "both"), getattr(env, "possible_agents", ())
     if role != "both" and given[1] is not None:

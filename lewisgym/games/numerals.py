@@ -33,7 +33,7 @@ def numerals(
         meanings: Adds the information-bottleneck scores. "weber" lets n stand for Normal(n, 0.31 n) on the
             numbers; or give (N, any) distributions.
 
-    A pandas table that is indexed by the numbers 1 to N is aligned by them.
+    A pandas table or a dict is aligned by its labels, which are the numbers 1 to N.
     """
     n = checks.whole("n_numbers", n_numbers, high=MAX_NUMBERS)
     numbers = np.arange(1.0, n + 1)

@@ -15,7 +15,7 @@ from lewisgym.metrics.information import mutual_information, normalized_distance
 from lewisgym.metrics.inputs import in_one_order, measure, together
 from lewisgym.solvers.annealing import Bottleneck
 
-NEAR = 0.05, 1e-3
+NEAR = 0.02, 1e-3
 """Optima are near enough to interpolate if their complexities differ by this share, or by this many bits."""
 EPSILON_STEP = 2e-3
 """Bits by which dividing by one β or by its neighbor may change an epsilon, before interpolation."""
@@ -57,11 +57,13 @@ class IBCurve:
             beta = 1 + (np.sqrt((low.beta - 1) * (high.beta - 1)) or (high.beta - 1) / 2)
             found = [low._replace(beta=beta), high._replace(beta=beta)]
             with threadpool_limits(1):
-                # Where the optimum jumps, each end leads to its own branch.
-                for end in (low, high):
+                for end in (high, low):
                     start = end.encoder[_needed(self.need)].T.astype(float)
                     encoder = self._problem.solve(start, beta, REFINING_TOLERANCE)
                     found.append(_optimum(self.need, self.meanings, beta, encoder))
+                    # One that stays near its start may lag behind a jump, so then the other branch is tried too.
+                    if found[-1].complexity < (low.complexity + 3 * high.complexity) / 4:
+                        break
             self._midpoints[ends] = min(found, key=lambda point: point.complexity - beta * point.accuracy)
         return self._midpoints[ends]
 

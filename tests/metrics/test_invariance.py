@@ -140,7 +140,7 @@ NINE = lewisgym.game("Numeral-v0", n_numbers=9)
 def test_counts_batches_and_labels_are_read_alike(measure, rng):
     one, other = counts(rng, 2, 2, 3, 9, 4)
     other += 1
-    speakers, listeners = (table / table.sum(-1, keepdims=True) for table in (one, other))
+    speakers = one / one.sum(-1, keepdims=True)
     single = np.array([[measure(NEED, speakers[i, j], other[i, j], NEAR) for j in range(3)] for i in range(2)])
     assert measure(1000 * NEED, one, 3 * other, NEAR) == pytest.approx(single, abs=1e-7)
     assert measure(np.tile(NEED, (2, 1, 1)), one, other, NEAR[None]) == pytest.approx(single, abs=1e-7)
@@ -215,7 +215,8 @@ def test_population_measures_ignore_every_order(rng):
     tables = counts(rng, 2, 2, 3, 4, 5)
     moved = 3 * tables[:, :, rng.permutation(3)][..., rng.permutation(4), :][..., rng.permutation(5)]
     shares = tables[0] / tables[0].sum(-1, keepdims=True)
-    assert measures(*moved).T == pytest.approx(np.array([measures(shares[run], tables[1, run]) for run in range(2)]))
+    single = [measures(shares[run], tables[1, run]) for run in range(2)]
+    assert measures(*moved) == pytest.approx(np.transpose(single))
     times = np.where(rng.random((2, 7)) < 0.3, np.nan, rng.integers(100, size=(2, 7)))
     batch = metrics.convergence(rng.permuted(times, axis=1))
     assert pd.DataFrame(batch).to_dict("records") == [metrics.convergence(row) for row in times]
