@@ -85,7 +85,7 @@ def _train_block(game: Any, trainer: Any, block: Block) -> dict[int, Outcome]:
         trainer = copy.deepcopy(trainer)
     except TypeError as error:
         raise TypeError(f"each seed gets a copy of the agent's arguments, and one has none ({error})") from None
-    with _isolated(block.seeds.start if trainer.batched else block.wanted[0]):
+    with _isolated(block.seeds.start if trainer.batched or block.device != "cpu" else block.wanted[0]):
         outcomes = trainer.train(game, block)
     if not isinstance(outcomes, list | tuple) or not all(isinstance(each, Outcome) for each in outcomes):
         raise TypeError(f"{name}.train must return a list of Outcome, not {checks.shown(outcomes)}")

@@ -47,8 +47,8 @@ class Setting:
 
     @property
     def batch_size(self) -> int:
-        """The number of seeds that cannot be split."""
-        return self.record["block_size"] if self.trainer.batched else 1
+        """The number of seeds that cannot be split. On a GPU a block is always one program."""
+        return self.record["block_size"] if self.trainer.batched or self.record["device"] != "cpu" else 1
 
     def blocks(self, seeds: Iterable[int]) -> list[Block]:
         """Return the blocks for these seeds, which are in order.
