@@ -80,6 +80,9 @@ SIGNALING = Family(
         ),
         "roth-erev": AgentEntry("baselines:RothErev", "Urn learning from rewards"),
         "replicator": AgentEntry("baselines:Replicator", "The two-population replicator dynamic"),
+        "q-learning": AgentEntry("baselines:QLearning", "Optimistic tabular Q-learning"),
+        "smoothing": AgentEntry("baselines:KernelSmoothing", "Values smoothed over similar meanings"),
+        "k-means": AgentEntry("baselines:KMeans", "A speaker who clusters the meanings' features"),
     },
 )
 REFERENCE = Family(
@@ -88,6 +91,7 @@ REFERENCE = Family(
     vector=SIGNALING.vector,
     agents={
         "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
+        "q-learning": AgentEntry("baselines:ReferenceQLearning", "Optimistic tabular Q-learning"),
         "sb3:<algorithm>": SB3,
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
     },
@@ -98,6 +102,8 @@ NAMING = Family(
     gymnasium="baselines.naming.among_baselines:AmongBaselines",
     agents={
         "exemplar": AgentEntry("baselines:ExemplarAgent", "Learners who store meaning-signal pairs"),
+        "q-learning": AgentEntry("baselines:NamingQLearning", "Optimistic tabular Q-learning"),
+        "inhibition": AgentEntry("baselines:LateralInhibition", "One table of associations, with lateral inhibition"),
         "random": AgentEntry("baselines.naming.stepwise:RandomPopulation", "Uniformly random play"),
     },
 )
@@ -107,6 +113,7 @@ MINIMAL_NAMING = Family(
     gymnasium=NAMING.gymnasium,
     agents={
         "minimal": AgentEntry("baselines:MinimalAgent", "Inventories that collapse on success"),
+        "majority": AgentEntry("baselines:Majority", "Says the word that it has heard most"),
         "random": RANDOM,
     },
 )
@@ -117,6 +124,7 @@ BANDIT = Family(
     agents={
         "ts": AgentEntry("baselines:Thompson", "Thompson sampling"),
         "ucb1": AgentEntry("baselines:UCB1", "Upper confidence bounds"),
+        "kl-ucb": AgentEntry("baselines:KLUCB", "Upper confidence bounds by the KL divergence"),
         "random": AgentEntry("baselines:RandomArm", "Uniformly random play"),
         "sb3:<algorithm>": SB3._replace(build="baselines.bandits.sb3:SB3Bandit"),
     },
