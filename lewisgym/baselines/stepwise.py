@@ -13,8 +13,9 @@ from typing import Any
 from lewisgym import checks
 from lewisgym.baselines.accelerators import accelerator_of
 from lewisgym.baselines.players import Maker, Players
+from lewisgym.baselines.relabeled import relabeling_makers
 from lewisgym.baselines.task import Agent, Task
-from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints
+from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, checkpoints, too_late_to_decline
 from lewisgym.envs.episode import Episode
 from lewisgym.envs.views import episode_of
 from lewisgym.envs.wrapped import wrapped
@@ -34,14 +35,20 @@ class Stepwise(Trainer):
     """Every other argument, for the agent's constructor. Each instance gets a copy of its own."""
     wrappers: Sequence[Callable[[Any], Any]] = ()
     """Functions from an environment to a wrapped one, innermost first. The scores are those of the game behind them."""
+    relabeled: bool = False
+    """Whether each agent knows the words by secret numbers of its own. An accelerator's agents favor no word anyway."""
 
     def __post_init__(self) -> None:
         own = [each.name for each in dataclasses.fields(self) if each.name not in ("agent", "options")]
         checks.keywords(self.agent.__name__, self.agent, self.options, own, skip=2)
+        checks.flag("relabeled", self.relabeled)
         if not isinstance(self.wrappers, list | tuple) or not all(map(callable, self.wrappers)):
             raise TypeError(
                 f"wrappers must be a list of functions of an environment, not {checks.shown(self.wrappers)}"
             )
+
+    def relabeling(self) -> dict[str, Any]:
+        return {"relabeled": True}
 
     @abstractmethod
     def task(self, episode: Episode, agent: str) -> Task:
@@ -93,8 +100,10 @@ class Stepwise(Trainer):
         game = game.for_seed(seed)
         played = wrapped(game, copy.deepcopy(self.wrappers)) if self.wrappers else episode_of(game)
         episode = getattr(played, "bare", played)
-        players = Players(played, self.makers(episode), functools.partial(self._task_behind, played, episode), seed)
-        outcome = self.play(episode, players, report)
+        makers = relabeling_makers(self.makers(episode), episode, seed) if self.relabeled else self.makers(episode)
+        players = Players(played, makers, functools.partial(self._task_behind, played, episode), seed)
+        with too_late_to_decline():
+            outcome = self.play(episode, players, report)
         if not self.wrappers:
             return outcome
         received = {"received_reward": players.earned / max(players.n_payments, 1)}

@@ -1,7 +1,8 @@
 """The contract between the runner and an agent, whatever the game."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -14,6 +15,15 @@ CHECKPOINTS = 50
 
 class Unsuited(ValueError):
     """The agent exists, and does not play this game."""
+
+
+@contextlib.contextmanager
+def too_late_to_decline() -> Iterator[None]:
+    """Make `Unsuited` a failure, so that an agent cannot leave a game once it has seen how that goes."""
+    try:
+        yield
+    except Unsuited as error:
+        raise ValueError(f"an agent can decline a game only in its constructor, before play: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,10 @@ class Trainer(ABC):
     def spending(self, rounds: int) -> dict[str, Any]:
         """The arguments that hold the agent to a budget of rounds, in a game that has no horizon of its own."""
         raise Unsuited("the agent cannot be held to a budget of rounds")
+
+    def relabeling(self) -> dict[str, Any] | None:
+        """The arguments that give each player a secret relabeling of words, or None if that cannot be done."""
+        return None
 
     @abstractmethod
     def train(self, game: Any, block: Block) -> list[Outcome]:

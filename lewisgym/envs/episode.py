@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from lewisgym import checks
+from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.games.actions import choice
 
 Payments = Sequence[tuple[str, float, dict[str, Any]]]
@@ -91,6 +92,10 @@ class Episode(ABC):
     def tracker(self, window: int | None) -> Any:
         """What `record_scores` follows the play with; see `Tracker`."""
         raise TypeError(f"{type(self).__name__} has no method tracker(window), so its play cannot be scored")
+
+    def vocabularies(self, agent: str) -> Sequence[Vocabulary]:
+        """Where an agent hears and says words, for the benchmark to relabel. A game without words has none."""
+        return ()
 
     def with_shared_spaces(self) -> "Episode":
         """The same game with one observation space and one action space for all agents."""

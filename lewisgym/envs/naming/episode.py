@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from lewisgym.envs.episode import Episode, Payments
+from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
 from lewisgym.evaluation.trackers.population import ExactTracker, PlayedTracker
 from lewisgym.games.actions import choice
@@ -148,6 +149,9 @@ class NamingEpisode(PopulationEpisode):
         sizes = game.n_meanings, game.n_signals
         super().__init__(game, sum(sizes), max(sizes), game.n_meanings)
         self._shows_meaning, self._shows_success = game.shows_meaning, game.shows_success
+
+    def vocabularies(self, agent: str) -> list[Vocabulary]:
+        return [Vocabulary(self.game.n_signals, [self.n_meanings], range(self.n_actions), SPEAKS)]
 
     def _write_cue(self, observation: np.ndarray) -> None:
         observation[self.meaning if self.signal is None else self.n_meanings + self.signal] = 1

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from lewisgym.envs.naming.episode import PopulationEpisode, feedback
+from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.evaluation.trackers.population import InventoryTracker
 from lewisgym.games.minimal_naming import MinimalNamingGame
-from lewisgym.games.population import HIDDEN
+from lewisgym.games.population import HIDDEN, SPEAKS
 from lewisgym.games.signaling import spectrum
 
 PICTURE_SIDE = 256
@@ -58,6 +59,9 @@ class MinimalNamingEpisode(PopulationEpisode):
             min(held) for agent, held in enumerate(self.inventories) if len(held) == 1 and agent != newcomer
         )
         return max(alone.values(), default=0) / self.game.n_agents
+
+    def vocabularies(self, agent: str) -> list[Vocabulary]:
+        return [Vocabulary(self.n_actions, [0], range(self.n_actions), SPEAKS, binary=True)]
 
     def _write_cue(self, observation: np.ndarray) -> None:
         observation[:-4] = self._digits[self.speaker if self.signal is None else self.signal]

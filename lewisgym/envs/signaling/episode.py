@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from lewisgym.arrays import Stream
 from lewisgym.envs.episode import Episode, Payments
+from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
 from lewisgym.envs.signaling.memory import MemoryCheck
 from lewisgym.evaluation.players import as_player
@@ -70,6 +71,11 @@ class SignalingEpisode(Episode):
         shared = self.with_shared_spaces()
         shared._check = self.memory_check(self.game)
         return shared
+
+    def vocabularies(self, agent: str) -> list[Vocabulary]:
+        if agent == SPEAKER:
+            return [Vocabulary(self._n_words, said=range(self.speaker.n_actions))]
+        return [Vocabulary(self._n_words, heard=[self.listener.cue.stop - self._n_words])]
 
     def seed(self, rng: np.random.Generator) -> None:
         self.stream, self._index = Stream(rng), ROUNDS_PER_DRAW - 1
