@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
     from lewisgym.evaluation.evaluate import evaluate
+    from lewisgym.experiments.agents import agent
     from lewisgym.experiments.benchmark import bench
     from lewisgym.experiments.crossplay import cross_play
     from lewisgym.experiments.field import score
@@ -29,6 +30,7 @@ __all__ = [
     "ScoreCallback",
     "Trainer",
     "Unsuited",
+    "agent",
     "bench",
     "cross_play",
     "evaluate",
@@ -49,6 +51,7 @@ _HOMES = {
     "ScoreCallback": "envs.sb3",
     "Trainer": "baselines.trainer",
     "Unsuited": "baselines.trainer",
+    "agent": "experiments.agents",
     "bench": "experiments.benchmark",
     "cross_play": "experiments.crossplay",
     "evaluate": "evaluation.evaluate",

@@ -20,9 +20,18 @@ Out = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes to use; by default one per core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Agents = Annotated[
+    str,
+    typer.Argument(
+        metavar="AGENT",
+        help="A baseline, sb3:PPO or module:Class; or several, with commas. Each may have arguments of its own: "
+        "'ts,ucb1(label=bold,exploration=2)'.",
+    ),
+]
+Budget = Annotated[int | None, typer.Option(metavar="N", help="One budget of rounds for all the agents.")]
 AgentArguments = Annotated[
     list[str] | None,
-    typer.Option("--agent", metavar="NAME=VALUE", help="An argument of the agent; repeat for more."),
+    typer.Option("--agent", metavar="NAME=VALUE", help="An argument of every agent; repeat for more."),
 ]
 
 
@@ -51,10 +60,7 @@ def list_games() -> None:
 @app.command()
 def run(
     id: Annotated[str, typer.Argument(metavar="ID", help="A game, such as Color-v0.")],
-    name: Annotated[
-        str,
-        typer.Argument(metavar="AGENT", help="A baseline, sb3:PPO or module:Class; or several, with commas."),
-    ],
+    name: Agents,
     seeds: Annotated[str, typer.Option(metavar="N", help="N for the seeds 0 to N-1, or a list: 3,5 or [3].")] = "1",
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="An argument of the game; repeat for more.")
@@ -64,6 +70,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME=A,B,C", help="Values to try for an argument; repeat for more."),
     ] = None,
+    rounds: Budget = None,
     device: Annotated[str, typer.Option(metavar="NAME", help="cpu or cuda.")] = "cpu",
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -74,7 +81,7 @@ def run(
 
     results = runner.run(
         id,
-        [part.strip() for part in name.split(",")] if "," in name else name,
+        values.agents(name),
         seeds=values.value(seeds),
         env_kwargs=values.arguments("--env", env),
         agent_kwargs=values.arguments("--agent", agent),
@@ -82,6 +89,7 @@ def run(
         device=device,
         workers=_workers(workers, scheduler),
         out=out,
+        rounds=rounds,
     )
     _conclude(results, out)
 
@@ -108,21 +116,27 @@ def score(
 
 @app.command()
 def bench(
-    name: Annotated[str, typer.Argument(metavar="AGENT", help="module:Class, sb3:PPO or a baseline.")],
+    name: Agents,
     suite: Annotated[str, typer.Option(metavar="NAME", help="signaling, naming, bandits or exploration.")],
     quick: Annotated[bool, typer.Option("--quick", help="Smaller tasks and fewer seeds.")] = False,
+    split: Annotated[str, typer.Option(metavar="NAME", help="test, or tuning for other seeds and instances.")] = "test",
+    tasks: Annotated[str | None, typer.Option(metavar="A,B", help="The tasks to play; by default all.")] = None,
+    rounds: Budget = None,
     agent: AgentArguments = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Out = None,
 ) -> None:
-    """Score an agent on a suite of tasks, beside the baselines."""
+    """Score agents on a suite of tasks, beside the baselines."""
     from lewisgym.experiments import benchmark
 
     arguments = values.arguments("--agent", agent)
-    results = benchmark.bench(name, suite, quick, arguments, _workers(workers, scheduler), out)
+    chosen = None if tasks is None else [task.strip() for task in tasks.split(",")]
+    results = benchmark.bench(
+        values.agents(name), suite, quick, arguments, _workers(workers, scheduler), out, True, split, chosen, rounds
+    )
     _conclude(results, out)
-    if len(results.notes["lapses"]) == len(results.notes["tasks"]):
+    if len(results.notes["lapses"]) == len(results.notes["tasks"]) * len(results.notes["agents"]):
         raise typer.Exit(1)
 
 

@@ -36,10 +36,9 @@ def show_summary(results: "Results") -> None:
 
 
 def show_scorecard(results: "Results") -> None:
-    from lewisgym.experiments.summary import benchmark_title, scorecard_cells
+    from lewisgym.experiments.scorecard_text import benchmark_title, remarks, scorecard_cells
 
     cells = scorecard_cells(results, brief=True)
     show_table(benchmark_title(results), ["agent", *cells.columns], cells.itertuples())
-    lapses = results.scorecard.query("status != 'done'").groupby(["agent", "status", "reason"], sort=False).task
-    for (agent, status, reason), tasks in lapses:
-        say(f"{agent} on {', '.join(tasks)}: {status}. {reason}")
+    for remark in remarks(results):
+        say(" ".join(remark).strip())

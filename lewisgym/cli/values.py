@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,3 +44,26 @@ def assignments(option: str, pairs: Iterable[str] | None) -> dict[str, str]:
 
 def arguments(option: str, pairs: Iterable[str] | None) -> dict[str, Any]:
     return {name: value(text) for name, text in assignments(option, pairs).items()}
+
+
+def agents(text: str) -> Any:
+    """Read one agent, or a list of those between commas. Each may have arguments, as ucb1(label=bold,exploration=2)."""
+    from lewisgym.experiments.agents import agent
+
+    found = []
+    for part in _between_commas(text):
+        if not (call := re.fullmatch(r"([^()=]+)(?:\((.*)\))?", part, re.DOTALL)):
+            raise ValueError(f"an agent is NAME or 'NAME(ARGUMENT=VALUE, ...)', not {part!r}")
+        texts = assignments(f"the agent {call[1]!r}", _between_commas(call[2]) if call[2] else ())
+        label = texts.pop("label").strip("\"'") if "label" in texts else None
+        found.append(agent(call[1].strip(), label, **{name: value(own) for name, own in texts.items()}))
+    return found if len(found) > 1 else found[0]
+
+
+def _between_commas(text: str) -> list[str]:
+    """Split at the commas that are outside brackets and quotation marks."""
+    parts, depth = [""], 0
+    for token in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        parts[-1:] = [parts[-1], ""] if token == "," and not depth else [parts[-1] + token]
+    return [part.strip() for part in parts]

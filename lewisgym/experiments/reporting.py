@@ -1,7 +1,10 @@
 """One self-contained HTML page about results folders."""
 
 import base64
+import contextlib
+import itertools
 import os
+from collections.abc import Iterable, Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -9,13 +12,18 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from lewisgym.experiments.comparison import SCORE, Unpaired, agents_of
 from lewisgym.experiments.encoding import described
 from lewisgym.experiments.files import as_png, atomically
 from lewisgym.experiments.results import Part, Results, load
-from lewisgym.experiments.summary import benchmark_title, number, scorecard_cells, summaries
+from lewisgym.experiments.scorecard import BEST, entrants
+from lewisgym.experiments.scorecard_text import benchmark_title, remarks, scorecard_cells
+from lewisgym.experiments.summary import number, summaries
 
 MOST_ROWS = 500
 """The page lists this many single runs. `metrics.csv` has them all."""
+Pair = tuple[str, Results, str, Results, str]
+"""A title, and two agents with the results that hold them."""
 
 
 def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
@@ -28,24 +36,26 @@ def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None 
         raise ValueError(f"out must be the name of an .html file, not {str(page)!r}")
     template = resources.files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    html = environment.from_string(template).render(sections=[_section(path) for path in paths])
+    loaded = [(path.resolve().name, load(path)) for path in paths]
+    sections = [_section(name, results) for name, results in loaded]
+    html = environment.from_string(template).render(sections=sections, across=_across(loaded))
     page.parent.mkdir(parents=True, exist_ok=True)
     with atomically(page) as file:
         file.write(html.encode())
     return page
 
 
-def _section(folder: Path) -> dict[str, Any]:
-    results = load(folder)
+def _section(name: str, results: Results) -> dict[str, Any]:
     section: dict[str, Any] = {
-        "name": folder.resolve().name,
+        "name": name,
         # A folder's own pictures need neither the survey nor the files that the run read.
         "pictures": {path.stem: path.read_bytes() for path in results.saved_pictures} or _drawn(results),
         "settings": {part.title: _settings(part) for part in results.parts},
         "versions": results.versions,
         "runs": results.table.head(MOST_ROWS).map(lambda cell: cell if isinstance(cell, str) else _cell(cell)),
         "count": len(results.table),
-        "lapses": results.notes.get("lapses", []),
+        "remarks": [],
+        "differences": _differences(_within(results)),
         "unfinished": results.unfinished,
         "tasks": {},
     }
@@ -55,7 +65,8 @@ def _section(folder: Path) -> dict[str, Any]:
             f"{task}: {title}": table for task in tasks for title, table in summaries(results.select(task=task)).items()
         }
     elif results.is_benchmark:
-        section["tables"] = {benchmark_title(results): scorecard_cells(results).rename_axis("agent")}
+        section["tables"] = {benchmark_title(results): scorecard_cells(results)}
+        section["remarks"] = remarks(results)
         section["tasks"] = {
             name: {**rule, "id": (own := results.select(task=name)).id, "pictures": _encoded(_drawn(own))}
             for name, rule in results.notes["tasks"].items()
@@ -63,6 +74,48 @@ def _section(folder: Path) -> dict[str, Any]:
     else:
         section["tables"] = summaries(results)
     return section | {"pictures": _encoded(section["pictures"])}
+
+
+def _compared(results: Results) -> list[str]:
+    return entrants(results.notes) if results.is_benchmark else agents_of(results)
+
+
+def _within(results: Results) -> Iterator[Pair]:
+    """Pair the first agent with each other one, and in a benchmark each with the best baseline."""
+    agents = _compared(results)
+    pairs = [(agents[0], agent) for agent in agents[1:]] + [(agent, BEST) for agent in agents]
+    return ((f"{first} − {second}", results, first, results, second) for first, second in pairs)
+
+
+def _across(loaded: list[tuple[str, Results]]) -> dict[str, pd.DataFrame]:
+    """Pair the first agent of each folder with the agents of each later one."""
+    return _differences(
+        (f"{first} in {name} − {second} in {other_name}", results, first, other, second)
+        for (name, results), (other_name, other) in itertools.combinations(loaded, 2)
+        for first in _compared(results)[:1]
+        for second in _compared(other)
+    )
+
+
+def _differences(pairs: Iterable[Pair]) -> dict[str, pd.DataFrame]:
+    """Return tables of text with a row for each pair that shares runs: of benchmarks' scores, and of runs' measures."""
+    rows: dict[str, dict[str, dict[str, str]]] = {}
+    for title, results, first, other, second in pairs:
+        if first in agents_of(results) and second in agents_of(other):
+            with contextlib.suppress(Unpaired):
+                table = results.compare(first, second, other).dropna(subset="difference")
+                scored = "task" in table and (table.measure == SCORE).any()
+                labels = table.columns[: table.columns.get_loc("measure")].drop(["task"] * scored)
+                for _, row in (table[table.measure == SCORE] if scored else table).iterrows():
+                    name = ", ".join([title, *(f"{label}={row[label]}" for label in labels)])
+                    cells = rows.setdefault("Scores" if scored else "Measures", {}).setdefault(name, {})
+                    cells[row.task if scored else row.measure] = _difference(row)
+    return {title: pd.DataFrame([*own.values()], [*own]).fillna("").head(MOST_ROWS) for title, own in rows.items()}
+
+
+def _difference(row: pd.Series) -> str:
+    clear = " *" * bool(row.low > 0 or row.high < 0)
+    return f"{number(row.difference)}{clear}\n[{number(row.low)}, {number(row.high)}]"
 
 
 def _cell(value: Any) -> str:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Outcome
-from lewisgym.experiments import storage
+from lewisgym.experiments import comparison, storage
 from lewisgym.experiments.files import DPI, Damaged
 from lewisgym.experiments.format1 import GameByArguments
 from lewisgym.experiments.scorecard import scorecard
@@ -165,6 +165,16 @@ class Results:
         if self.unfinished:
             raise ValueError("the benchmark is unfinished, and has no scorecard yet; the same command goes on")
         return scorecard({(part.labels["task"], part.labels["agent"]): part.table for part in self.parts}, self.notes)
+
+    def compare(self, first: str, second: str, other: "Results | None" = None) -> pd.DataFrame:
+        """Return `first` less `second`, paired by seed: a row for each measure, and each task or swept setting.
+
+        The columns are `measure`, the mean `difference`, its 95% interval from `low` to `high`, and the number of
+        `seeds`. A benchmark adds the measure "score". With `other`, the second agent's runs are taken from there.
+        """
+        if not isinstance(other, Results | None):
+            raise TypeError(f"other must be results, as from lewisgym.load, not {checks.shown(other)}")
+        return comparison.compare(self, first, other or self, second)
 
     def figures(self) -> dict[str, "Figure"]:
         """The game's pictures by name, or a benchmark's scorecard."""

@@ -8,7 +8,9 @@ from typing import Any
 
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.experiments import progress
+from lewisgym.experiments.cache import RunCache
 from lewisgym.experiments.folder import Folder, claimed
+from lewisgym.experiments.jobs import Runs
 from lewisgym.experiments.replay import Replay
 from lewisgym.experiments.results import Part, Results
 from lewisgym.experiments.settings import Setting, expand
@@ -29,12 +31,14 @@ def run(
     sweep: Mapping[str, Any] | None = None,
     progress: bool = True,
     wrappers: Sequence[Callable[[Any], Any]] | None = None,
+    rounds: int | None = None,
 ) -> Results:
     """Train an agent on a game once per seed, and score every run.
 
     Args:
         id: A game's id, such as "Color-v0", or any game object.
         agent: A baseline's name, "sb3:PPO", a class of your own or "module:Class"; or a list of these.
+            `lewisgym.agent` gives one a label and arguments of its own.
         seeds: n for the seeds 0 to n - 1, or a list of seeds.
         env_kwargs: The game's arguments.
         agent_kwargs: The agent's arguments.
@@ -47,8 +51,9 @@ def run(
             `{"condition": {"IL": {"communication": False}, "IL+C": {}}}`.
         progress: Whether to show a progress bar on a terminal or in a notebook.
         wrappers: Functions that each wrap an environment, innermost first, for agents that play step by step.
+        rounds: One budget for all the agents. In a game that has a `horizon`, it sets that.
     """
-    settings = expand(id, agent, seeds, env_kwargs, agent_kwargs, sweep, device, wrappers)
+    settings = expand(id, agent, seeds, env_kwargs, agent_kwargs, sweep, device, wrappers, rounds)
     return execute(settings, workers, out, progress)
 
 
@@ -59,9 +64,10 @@ def execute(
     shown: bool = True,
     notes: Mapping[str, Any] | None = None,
     on_failure: Callable[[Setting, Exception], object] | None = None,
+    cache: RunCache | None = None,
 ) -> Results:
     """Run settings. With `on_failure`, one that raises is reported and left out, and the others go on."""
-    notes = {} if notes is None else notes
+    notes, cache = {} if notes is None else notes, cache or RunCache()
     outcomes: list[dict[int, Outcome]] = [{} for _ in settings]
     failed: set[int] = set()
 
@@ -71,6 +77,11 @@ def execute(
         if part not in failed:
             failed.add(part)
             on_failure(settings[part], error)
+
+    def keep(part: int, runs: Runs) -> None:
+        if folder:
+            folder.save(part, runs)
+        outcomes[part] |= runs.outcomes
 
     def results_of(seeds: Sequence[Any]) -> Results:
         parts = [
@@ -91,12 +102,15 @@ def execute(
                 for own, files in zip(outcomes, folder.stored, strict=True):
                     own.update(item for runs in files.values() for item in runs.outcomes.items())
                 seeds = [entry.seeds for entry in folder.entries]
+            for part, setting in enumerate(settings):
+                for runs in cache.read(setting, {*seeds[part]} - outcomes[part].keys()):
+                    keep(part, runs)
             missing = {part: [*{*own} - outcomes[part].keys()] for part, own in enumerate(seeds) if part not in failed}
             with progress.bar("Running", sum(map(len, missing.values())), shown) as show:
                 for part, runs in pool.run(missing, show):
-                    if folder and runs.outcomes:
-                        folder.save(part, runs)
-                    outcomes[part] |= runs.outcomes
+                    if runs.outcomes:
+                        keep(part, runs)
+                        cache.write(settings[part], runs)
                     if runs.failure:
                         fail(part, runs.failure.explained())
         if folder:

@@ -18,7 +18,7 @@ import lewisgym
 from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
 from lewisgym.experiments import parcels, storage, stored_games
-from lewisgym.experiments.agents import AgentKind, find_agent, imported
+from lewisgym.experiments.agents import AgentKind, find_agent, listed
 from lewisgym.experiments.encoding import encode, encode_game_arguments, fingerprint, table_digest
 
 MAX_SEEDS = 1_000_000
@@ -87,8 +87,11 @@ def make_setting(
     seeds: tuple[int, ...],
     device: str = "cpu",
     labels: Mapping[str, Any] | None = None,
+    rounds: int | None = None,
 ) -> Setting:
-    """Check that the agent suits the game and the device, and write down everything about them."""
+    """Check that the agent suits the game, the device and any budget, and write down everything about them."""
+    agent_kwargs = {**agent_kwargs, **kind.arguments}
+    agent_kwargs = agent_kwargs if rounds is None else kind.held_to(rounds, agent_kwargs)
     if "wrappers" in agent_kwargs and "wrappers" not in kind.keywords:
         raise ValueError(f"wrappers are for agents that play step by step, and {kind.name!r} trains on the game itself")
     trainer = kind.build(agent_kwargs).for_game(game)
@@ -105,6 +108,7 @@ def make_setting(
         "env_kwargs": encode_game_arguments(recipe.arguments if recipe else {}),
         "agent_kwargs": {name: encode(value) for name, value in arguments.items()},
         "given": sorted({*agent_kwargs, *_given_to_game(recipe)} - {"preset"}),
+        **({} if rounds is None else {"rounds": rounds}),
         "unit": trainer.unit,
         "device": device,
         "block_size": trainer.block_sizes[device_kind],
@@ -122,7 +126,15 @@ def _given_to_game(recipe: registry.Recipe | None) -> list[str]:
 
 
 def expand(
-    id: Any, agents: Any, seeds: Any, env_kwargs: Any, agent_kwargs: Any, sweep: Any, device: Any, wrappers: Any = None
+    id: Any,
+    agents: Any,
+    seeds: Any,
+    env_kwargs: Any,
+    agent_kwargs: Any,
+    sweep: Any,
+    device: Any,
+    wrappers: Any = None,
+    rounds: Any = None,
 ) -> list[Setting]:
     """The settings of a call to `run`, all checked before any starts."""
     env_kwargs, agent_kwargs = (
@@ -134,8 +146,14 @@ def expand(
         raise ValueError("wrappers is given twice, once among agent_kwargs")
     agent_kwargs |= {"wrappers": wrappers} if wrappers not in (None, [], ()) else {}
     # An agent's module may register the game.
-    agents = [imported(agent) for agent in (agents if several else [agents])]
+    agents = listed(agents)
     build, of_game = _builder(id, env_kwargs)
+    rounds = None if rounds is None else checks.whole("rounds", rounds)
+    horizon = rounds if "horizon" in of_game else None
+    if horizon:
+        if {"horizon", "env.horizon"} & {*env_kwargs, *checks.mapping("sweep", sweep)}:
+            raise ValueError("in this game rounds sets the horizon; give only one of the two")
+        build, rounds = _builder(id, env_kwargs | {"horizon": horizon})[0], None
     axes = {name: _axis(name, values) for name, values in checks.mapping("sweep", sweep).items()}
     count = len(agents) * math.prod(map(len, axes.values()))
     checks.whole("the number of settings in a sweep", count, 0, MAX_SETTINGS)
@@ -149,13 +167,13 @@ def expand(
             games[key] = build(for_env)
             if for_env:
                 _share_tables(games[key], tables)
-        kinds = [find_agent(agent, games[key]) for agent in agents]
-        if not kinds or len({kind.name for kind in kinds}) < len(kinds):
-            raise ValueError("agent must list at least one agent, and each name only once")
-        for kind in kinds:
+        for agent in agents:
+            kind = find_agent(agent, games[key])
+            for name in for_agent.keys() & kind.arguments.keys():
+                raise ValueError(f"{name!r} is swept, so the agent {agent.title!r} cannot have a value of its own")
             _check_swept(swept, of_game, registry.name_of(games[key]), kind)
-            named = {"agent": kind.name} | labels if several else labels
-            settings.append(make_setting(games[key], kind, agent_kwargs | for_agent, seeds, device, named))
+            named = {"agent": agent.title} | labels if several or agent.label else labels
+            settings.append(make_setting(games[key], kind, agent_kwargs | for_agent, seeds, device, named, rounds))
     return settings
 
 

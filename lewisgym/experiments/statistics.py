@@ -11,7 +11,7 @@ RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
-    """A statistic with its 95% bootstrap interval."""
+    """A statistic with its 95% interval."""
 
     value: float
     low: float
@@ -20,6 +20,14 @@ class Estimate(NamedTuple):
     def __format__(self, spec: str) -> str:
         spec = spec or "z.3f"
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+
+
+def mean_interval(sample: np.ndarray) -> Estimate:
+    """Return the mean of a (seeds,) sample with Student's interval, which stays wide enough for few seeds."""
+    with np.errstate(invalid="ignore"):
+        mean, count = float(sample.mean()), len(sample)
+        margin = float(stats.t.ppf(0.975, count - 1) * sample.std(ddof=1) / count**0.5) if count > 1 else np.nan
+    return Estimate(mean, mean - margin, mean + margin)
 
 
 def bootstrap(*samples: Any, statistic: Callable[..., Any] | None = None) -> Estimate:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from lewisgym import registry
 from lewisgym.experiments.results import Part, Results
-from lewisgym.experiments.scorecard import BEST, OVERALL
 from lewisgym.metrics.scoring import EFFICIENCY_SCORES, SILENT
 
 MOST_FULL_SUMMARIES, MOST_LANGUAGES = 3, 6
@@ -92,29 +91,3 @@ def number(value: float) -> str:
         if abs(value) >= 1000 or value == round(value)
         else f"{value:z.{1 if abs(value) >= 100 else 3}f}"
     )
-
-
-def benchmark_title(results: Results) -> str:
-    notes = results.notes
-    size = ", quick size" if notes["quick"] else ""
-    scale = "0 is random play, 1 the optimum; overall is the interquartile mean; 95% intervals"
-    return f"Suite {notes['suite']} v{notes['version']}{size}: {scale}"
-
-
-def scorecard_cells(results: Results, brief: bool = False) -> pd.DataFrame:
-    """The scorecard as text, with a row per agent, a column per task, and each interval on a second line.
-
-    A `brief` one has the intervals of the benchmarked agent and of the best baseline only.
-    """
-    card = results.scorecard
-
-    def text(row: Any) -> str:
-        if row.status != "done":
-            return row.status
-        bare = brief and row.agent not in (results.notes["agent"], BEST)
-        return f"{row.score:z.2f}" + ("" if bare else f"\n[{row.low:z.2f}, {row.high:z.2f}]")
-
-    cells = card.assign(text=[text(row) for row in card.itertuples()]).pivot(
-        index="agent", columns="task", values="text"
-    )
-    return cells.reindex(index=card.agent.unique(), columns=[OVERALL, *results.notes["tasks"]]).fillna("")

@@ -20,17 +20,21 @@ MOST_FILES = 64
 _SOLVER = b"".join(Path(str(module.__file__)).read_bytes() for module in (annealing, bottleneck, information, inputs))
 
 
+def cache_folder() -> Path:
+    """Return `$LEWISGYM_CACHE`, or else the user's cache."""
+    import pooch
+
+    return Path(os.environ.get("LEWISGYM_CACHE") or pooch.os_cache("lewisgym")).expanduser()
+
+
 @functools.lru_cache(maxsize=8)
 def curve_of(game: SignalingGame) -> IBCurve:
     """The game's IB curve, from `$LEWISGYM_CACHE` or the user's cache if it was computed before.
 
     A file appears whole or not at all, so processes that start together need no lock.
     """
-    import pooch
-
     digest = hashlib.sha256(_SOLVER + game.need.tobytes() + np.asarray(game.meanings, dtype=float).tobytes())
-    folder = Path(os.environ.get("LEWISGYM_CACHE") or pooch.os_cache("lewisgym")).expanduser()
-    path = folder / f"ib-curve-{game.n_meanings}-{digest.hexdigest()[:24]}.npz"
+    path = cache_folder() / f"ib-curve-{game.n_meanings}-{digest.hexdigest()[:24]}.npz"
     with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return _read(path, game)
     curve = ib_curve(game.need, game.meanings)
