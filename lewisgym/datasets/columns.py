@@ -157,7 +157,9 @@ class Table:
     def refuse_unused(self, ours: str, pattern: str, resembles: Callable[[Column], bool] | None = None) -> None:
         """Refuse to do without a column of ours if an unused one has a heading like `pattern`, or `resembles` it."""
         for place in () if ours in self or ours in self.declined else self.unused:
-            suspect = re.fullmatch(pattern, folded(self.headings[place])) or (resembles and resembles(self[place]))
+            # A column of times or notes has too many values to group the rows, and would be slow to tidy.
+            grouping = resembles and 10 * len(set(self.cells[place])) <= len(self.lines) and resembles(self[place])
+            suspect = grouping or re.fullmatch(pattern, folded(self.headings[place]))
             if suspect and len(self[place].texts) > 1:
                 raise ValueError(
                     f"{self.name} has no column {ours!r}, but its column {self.shown(place)} may be that; pass "

@@ -35,10 +35,15 @@ class TrueSkill(GreedyPairs):
         variances = [self.variances.item(item) + self.tau**2 for item in (winner, loser)]
         c = math.sqrt(2 * self.beta**2 + sum(variances))
         draw_margin = math.sqrt(2) * self.beta * ndtri((1 + self.n_ties / (self.n_judgments + 1)) / 2)
-        v, w = (_after_tie if tie else _after_win)((self.means[winner] - self.means[loser]) / c, draw_margin / c)
+        t, margin = (self.means[winner] - self.means[loser]) / c, draw_margin / c
+        if tie:
+            v, w = _after_tie(t, margin)
+        else:
+            v = math.sqrt(2 / math.pi) / erfcx((margin - t) / math.sqrt(2))  # φ(t - margin) / Φ(t - margin)
         for item, sign, variance in zip((winner, loser), (1, -1), variances, strict=True):
             self.means[item] += sign * variance / c * v
-            self.variances[item] = variance * (1 - variance / c**2 * w)
+            share = variance / c**2
+            self.variances[item] = variance * (1 - (share * w if tie else share * v * (v + t - margin)))
 
     def scores(self) -> np.ndarray:
         return self.means.copy()
@@ -47,14 +52,8 @@ class TrueSkill(GreedyPairs):
         return np.full(len(features), self.mu)
 
 
-def _after_win(t: float, margin: float) -> tuple[float, float]:
-    """Return the paper's v and w: how far the means move, and how much the variances shrink."""
-    v = math.sqrt(2 / math.pi) / erfcx((margin - t) / math.sqrt(2))  # φ(t - margin) / Φ(t - margin)
-    return v, v * (v + t - margin)
-
-
 def _after_tie(t: float, margin: float) -> tuple[float, float]:
-    """Return v and w for a tie. They are worked out in the lower tail, where Φ is exact."""
+    """Return the paper's v and w for a draw. They are worked out in the lower tail, where Φ is exact."""
     low, high = -margin - abs(t), margin - abs(t)
     at_low, at_high = (math.exp(-(end**2) / 2) / math.sqrt(2 * math.pi) for end in (low, high))
     chance = ndtr(high) - ndtr(low)
