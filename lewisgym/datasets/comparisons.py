@@ -15,7 +15,7 @@ from lewisgym.datasets.tables import read_table
 
 OPTIONAL_COLUMNS = ("loser", "left", "right", "tie", "count")
 MAX_JUDGMENTS = 2 * 10**7
-TIE = re.compile(r"(tie|draw)( ?\(.*\))?")
+TIED_OUTCOME = re.compile(r"(tie|draw)( ?\(.*\))?")
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
 MISSING = ("na", "n/a", "nan", "null", "none", "inf", "?", "-")
 log = logging.getLogger("lewisgym")
@@ -106,7 +106,7 @@ def _outcomes(table: Table, named: np.ndarray, ties: np.ndarray) -> tuple[np.nda
         named[:, at] | winners.map({side, folded(table.headings[table.places[side]])}.__contains__)
         for at, side in enumerate(("left", "right"))
     )
-    said_tie = winners.map(lambda text: bool(TIE.fullmatch(text)))
+    said_tie = winners.map(lambda text: bool(TIED_OUTCOME.fullmatch(text)))
     readings = np.sum([left, right, said_tie], axis=0)
     table.refuse("winner", (readings == 0) & ~ties, "is neither of the row's items, nor left, right, tie or draw")
     table.refuse("winner", readings > 1, "is both an item and an outcome; rename the item")

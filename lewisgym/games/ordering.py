@@ -14,7 +14,7 @@ from lewisgym.games.base import Game
 from lewisgym.games.constrained import INSTANCE_STREAM
 from lewisgym.games.pairs import AllPairs, JudgedPairs
 
-MAX_ITEMS, MAX_FEATURES, MAX_ENTRIES, MAX_HORIZON = 50_000, 2048, 2 * 10**7, 10**7
+MAX_ITEMS, MAX_ITEM_FEATURES, MAX_FEATURE_ENTRIES, MAX_COMPARISONS = 50_000, 2048, 2 * 10**7, 10**7
 LARGEST_FEATURE = 1e12
 PARAMETER_RANGE, HORIZON = 3.0, 2000
 
@@ -157,7 +157,7 @@ def ordering(
     if instance_seed is not None:
         checks.whole("instance_seed", instance_seed, 0)
     if horizon is not None:
-        checks.whole("horizon", horizon, high=MAX_HORIZON)
+        checks.whole("horizon", horizon, high=MAX_COMPARISONS)
     shift = checks.flag("shift", shift)
     judgments, ties, n_holdout = None, None, 0
     if comparisons is not None:
@@ -169,7 +169,7 @@ def ordering(
         n_holdout = max(round(share * len(judgments)), 1)
         if n_holdout >= len(judgments):
             raise ValueError(f"holdout={share} leaves none of the {len(judgments)} comparisons to ask for")
-        horizon = min(horizon or MAX_HORIZON, len(judgments) - n_holdout)
+        horizon = min(horizon or MAX_COMPARISONS, len(judgments) - n_holdout)
     elif holdout is not None:
         raise ValueError("holdout is a share of comparisons, and none are given")
     elif features is not None:
@@ -179,7 +179,7 @@ def ordering(
         raise ValueError("columns names the columns of comparisons or features, and neither is given")
     else:
         n_items = checks.whole("n_items", 100 if n_items is None else n_items, 2, MAX_ITEMS)
-        most = min(MAX_FEATURES, MAX_ENTRIES // n_items)
+        most = min(MAX_ITEM_FEATURES, MAX_FEATURE_ENTRIES // n_items)
         n_features = checks.whole("n_features", 10 if n_features is None else n_features, high=most)
         names = tuple(map(str, range(n_items)))
     return OrderingGame(
@@ -198,7 +198,9 @@ def ordering(
 
 def checked_features(features: np.ndarray) -> np.ndarray:
     checks.whole("the number of items", len(features), 2, MAX_ITEMS)
-    checks.whole("the number of features", features.shape[1], 0, min(MAX_FEATURES, MAX_ENTRIES // len(features)))
+    checks.whole(
+        "the number of features", features.shape[1], 0, min(MAX_ITEM_FEATURES, MAX_FEATURE_ENTRIES // len(features))
+    )
     checks.refuse("features", features, np.abs(features) > LARGEST_FEATURE, f"be at most {LARGEST_FEATURE:g} in size")
     return features
 

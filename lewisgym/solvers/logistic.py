@@ -13,7 +13,7 @@ import numpy as np
 from lewisgym.jit import kernel
 from lewisgym.solvers.cholesky import dot, factor, solve
 
-CONVERGED = 1e-4
+MARGIN_TOLERANCE = 1e-4
 """The largest change of a margin in Newton's last step. The error that is left is about its square."""
 MOST_STEPS, MOST_CONJUGATE_STEPS = 200, 500
 
@@ -63,7 +63,7 @@ class Regression:
             scores, own = _linear(self.features, theta, zeta), np.empty(n_items)
             upper, root = np.empty((n_features, n_features)), np.zeros((n_features, n_features))
             for _ in range(MOST_STEPS):
-                if _newton_step(self.features, *data, self._center, theta, zeta, scores, upper, own) < CONVERGED:
+                if _newton_step(self.features, *data, self._center, theta, zeta, scores, upper, own) < MARGIN_TOLERANCE:
                     break
             _invert(upper, root)
             self._fit = LogisticFit(theta, zeta, scores, root, own)

@@ -14,7 +14,7 @@ from lewisgym.solvers.logistic import LogisticFit
 
 WORK_PER_CALL = 10**7
 """The search returns to Python after about this many pairs or features, so that Ctrl-C is seen."""
-FLOOR = 0.7
+NEGLIGIBLE_SHARE = 0.7
 """The share of the best value so far below which a pair is not worked out."""
 _NO_LIMITS = np.zeros(0, dtype=np.int64)
 
@@ -164,7 +164,7 @@ def _search(
             if work < 0:
                 place[0], place[1], place[2], place[3], values[1] = step, turn, likeliest, best_entry, best
                 return False
-            row_best, odds = FLOOR * best, 1.0
+            row_best, odds = NEGLIGIBLE_SHARE * best, 1.0
             for entry in range(starts[i], starts[i + 1]) if listed else range(i + 1, n_items):
                 if listed and left[entry] == 0:
                     continue

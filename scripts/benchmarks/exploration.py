@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import lewisgym
 from benchmarks import Row, seconds
+from lewisgym.baselines import GURO, BayesGURO, HybridGURO
 from lewisgym.metrics.hardness import neighbors
 
 PAIRS_AT_ONCE = 2**15
@@ -69,4 +70,12 @@ def rows() -> Iterator[Row]:
 
         ours = seconds(rank, seeds * game.horizon, repeats=3 if calls > 1 else 1, warm_up=calls > 1)
         work = f"A guro step, {n_items:,} items with {n_features} features, fit included"
-        yield Row(work, ours, "All pairs once in NumPy", all_pairs(game.features, calls), 8)
+        yield Row(work, ours, "All pairs once in NumPy", all_pairs(game.features, calls), 10)
+
+    def step(agent: type, seeds: int) -> float:
+        return seconds(lambda: lewisgym.run("Ordering-v0", agent, seeds, {"horizon": 500}, workers=1), seeds * 500, 1)
+
+    for baseline, seeds in ((GURO, 10), (HybridGURO, 10), (BayesGURO, 1)):
+        definition = type("Definition", (baseline,), {})
+        work = f"A {baseline.__name__} step, accelerated"
+        yield Row(work, step(baseline, seeds), "Its definition, in a subclass", step(definition, seeds), 2)
