@@ -181,6 +181,7 @@ DIALOGUE = Family(
     trainer="baselines.dialogue.stepwise:StepwiseDialogue",
     agents={
         "tabular-reinforce": AgentEntry("baselines:TabularReinforce", "REINFORCE with a softmax for each situation"),
+        "q-learning": AgentEntry("baselines:DialogueQLearning", "Optimistic tabular Q-learning"),
         "random": AgentEntry("baselines.dialogue.stepwise:RandomDialogue", "Uniformly random play"),
         "sb3:<algorithm>": SB3,
     },

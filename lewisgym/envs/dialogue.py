@@ -9,6 +9,7 @@ import numpy as np
 
 from lewisgym.arrays import Stream
 from lewisgym.envs.episode import Episode, Payments
+from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
 from lewisgym.envs.signaling.episode import LISTENER, ROUNDS_PER_DRAW, SPEAKER
 from lewisgym.envs.signaling.memory import ADVICE
@@ -57,6 +58,15 @@ class DialogueEpisode(Episode):
         shared = self.with_shared_spaces()
         shared._unchecked = None if self.game.overrides(DialogueGame, "pay", "draw") else []
         return shared
+
+    def vocabularies(self, agent: str) -> list[Vocabulary]:
+        role, game = self.roles[agent], self.game
+        words, questions = (
+            role.exchange + np.flatnonzero(np.equal(self._tree.symbols, first)) for first in ("w0", "q0")
+        )
+        asks = range(game.context_size, role.n_choices) if agent == LISTENER else range(0)
+        says = range(role.n_actions if agent == SPEAKER else 0)
+        return [Vocabulary(game.n_words, words, says), Vocabulary(game.n_questions, questions, asks)]
 
     def seed(self, rng: np.random.Generator) -> None:
         self.stream, self._drawn = Stream(rng), []

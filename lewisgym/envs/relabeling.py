@@ -13,7 +13,7 @@ class Vocabulary(NamedTuple):
     """Where a set of interchangeable words shows in one agent's observations and actions."""
 
     size: int
-    heard: Sequence[int] = ()
+    heard: Sequence[int] | np.ndarray = ()
     """A one-hot word starts at each of these places of the observation."""
     said: range = range(0)
     """These actions, or values of a `MultiDiscrete` action, are the words in order. A surplus wraps around."""
@@ -81,3 +81,26 @@ class Relabeling:
                 np.add.at(moved.T, table, own.T)
                 probabilities[rows] = moved
         return probabilities
+
+
+class HearingOnly:
+    """Relabels only what is heard, in each of some runs. Between two players that hides as much as relabeling all.
+
+    It serves one policy that plays several of the game's `agents`, or an agent that plays many runs at once.
+    """
+
+    def __init__(self, episode: Any, agents: Sequence[str], secrets: Sequence[np.random.Generator]) -> None:
+        self.places = np.tile(np.arange(episode.observation_spaces[agents[0]].shape[0]), (len(secrets), 1))
+        """(runs, width) is as in `Relabeling`."""
+        for places, secret in zip(self.places, secrets, strict=True):
+            for agent in agents:
+                places[:] = places[Relabeling(episode, agent, secret).places]
+
+    def observation(self, observations: np.ndarray) -> np.ndarray:
+        """Turn the game's (runs, ..., width) observations into the player's. One run's serve any batch."""
+        return np.take_along_axis(observations, np.expand_dims(self.places, (*range(1, observations.ndim - 1),)), -1)
+
+    def action(self, actions: Any, observations: np.ndarray) -> Any:
+        return actions
+
+    probabilities = action

@@ -15,6 +15,7 @@ import numpy as np
 
 from lewisgym import registry
 from lewisgym.games.constrained import INSTANCES
+from lewisgym.metrics.dialogue import optimum
 
 FIRST_SEEDS = {"test": 2**20, "tuning": 2**21}
 """Neither split has the seeds that `run` counts from 0. Both start a block of any batched learner."""
@@ -70,6 +71,7 @@ def signaling(quick: bool, tuning: bool) -> list[BenchmarkTask]:
         BenchmarkTask("numerals", "Numeral-v0", numerals, rounds // 2, "reward", _best_on_a_line),
         BenchmarkTask("color", "Color-v0", {}, rounds, "reward", _best_color_reward, "the best known"),
         BenchmarkTask("contexts", "Reference-v0", {"domain": "numeral", "n_words": 5}, rounds // 2, "reward", 1),
+        BenchmarkTask("dialogue", "Dialogue-v0", {"n_questions": 1, "max_turns": 4}, rounds, "reward", optimum),
     ]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.bandits import LARGEST, RegretGame, Rounds, own_table, refuse_unused
+from lewisgym.games.recorded import RecordedBandit, standardized
 from lewisgym.games.trees import MAX_ARMS, as_tree, tree_of_levels
 
 MAX_FEATURES = 4096
@@ -66,8 +67,11 @@ def contextual_bandit(
     weights: Any = None,
     clusters: Any = None,
     instance_seed: int | None = None,
-) -> ContextualBandit:
-    """A linear bandit whose arms' weights lie around their clusters' centers.
+    contexts: Any = None,
+    labels: Any = None,
+    rewards: Any = None,
+) -> RegretGame:
+    """A linear bandit whose arms' weights lie around their clusters' centers, or a bandit on rows of your own data.
 
     Args:
         n_arms: The number of arms: that of `weights`, and 400 without them.
@@ -76,9 +80,20 @@ def contextual_bandit(
         spread: The standard deviation of an arm's weights around its center; 0.5 by default.
         horizon: The number of rounds.
         weights: (arms, features) your own weights, in place of drawn ones.
-        clusters: With `weights`: a label for each arm, or nested lists of arms. By default there are none.
+        clusters: With `weights` or `contexts`: a label for each arm, or nested lists of arms. By default none.
         instance_seed: Decides the drawn instance. By default it is 0, and under `lewisgym.run` each run's seed.
+        contexts: (rows, features) your own, as an array, a DataFrame or a file. Columns are standardized, and a
+            constant is added. Each round draws a row.
+        labels: (rows,) with `contexts`: the arm that pays 1 in each row, where the others pay 0. Or a file, or the
+            heading of a column of `contexts`.
+        rewards: (rows, arms) in place of `labels`: what each arm pays. Or a file, or a list of headings of `contexts`.
     """
+    if contexts is not None:
+        sizes = {"n_arms": n_arms, "n_clusters": n_clusters, "n_features": n_features}
+        refuse_unused({**sizes, "spread": spread, "weights": weights}, "contexts")
+        return _recorded(contexts, labels, rewards, clusters, horizon)
+    if labels is not None or rewards is not None:
+        raise ValueError(f"{'rewards' if labels is None else 'labels'} needs contexts, with a row for each")
     if weights is not None:
         refuse_unused({"n_clusters": n_clusters, "spread": spread}, "weights")
         weights = own_table("weights", weights, (n_arms, n_features), "uniform")
@@ -91,6 +106,15 @@ def contextual_bandit(
     k = checks.whole("n_clusters", 20 if n_clusters is None else n_clusters, high=MAX_ARMS)
     spread = checks.real("spread", 0.5 if spread is None else spread, high=LARGEST)
     return ContextualBandit.drawn(functools.partial(_around_centers, n, k, d, spread), instance_seed, horizon=horizon)
+
+
+def _recorded(contexts: Any, labels: Any, rewards: Any, clusters: Any, horizon: int) -> RecordedBandit:
+    from lewisgym.datasets.contexts import read_bandit_data
+
+    data = read_bandit_data(contexts, labels, rewards)
+    _sizes(len(data.arms), data.contexts.shape[1] + 1)
+    seen = standardized(data.contexts, CONTEXT_BOUND)
+    return RecordedBandit(contexts=seen, rewards=data.rewards, arms=data.arms, tree=clusters, horizon=horizon)
 
 
 def _around_centers(n: int, k: int, d: int, spread: float, rng: np.random.Generator) -> dict[str, Any]:

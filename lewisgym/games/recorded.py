@@ -1,0 +1,82 @@
+"""A contextual bandit that is played on a user's rows of data."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lewisgym import checks, registry
+from lewisgym.arrays import Array, Stream, namespace, rows, to_numpy
+from lewisgym.games.bandits import LARGEST, RegretGame, Rounds
+
+
+def standardized(contexts: np.ndarray, bound: float) -> np.ndarray:
+    """Return (rows, features + 1): each column with mean 0 and deviation 1, within ±`bound`, and then a constant 1."""
+    scaled = contexts / np.maximum(abs(contexts).max(0), np.finfo(float).tiny)  # The squares must not overflow.
+    scaled = (scaled - scaled.mean(0)) / np.where(np.ptp(scaled, axis=0) > 0, scaled.std(0), np.inf)
+    return np.column_stack([scaled.clip(-bound, bound), np.ones(len(scaled))])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RecordedBandit(RegretGame):
+    """Each round draws a row, shows its context, and pays its reward for the arm that is pulled.
+
+    An arm's mean in a context is that of all the rows with that context, since no learner can tell them apart.
+    """
+
+    contexts: Array
+    """(rows, features) as the learner sees them."""
+    rewards: Array
+    """(rows, arms)"""
+    arms: tuple[str, ...] = ()
+    """These are the labels, or the headings of the rewards, that the arms stand for."""
+    horizon: int = 10_000
+    distribution: str = "recorded"
+
+    family = registry.CONTEXTUAL
+    is_plain = False
+    law = -1
+
+    def __post_init__(self) -> None:
+        contexts = checks.table("contexts", self.contexts, (None, None)).astype(np.float32) + 0  # No -0.0 is left.
+        rewards = checks.table("rewards", self.rewards, (len(contexts), None))
+        checks.refuse("rewards", rewards, abs(rewards) > LARGEST, f"be at most {LARGEST:g} in size")
+        self._settle(rewards.shape[1], contexts=contexts, rewards=rewards)
+        super().__post_init__()
+
+    @property
+    def n_features(self) -> int:
+        return self.contexts.shape[1]
+
+    def draw(self, stream: Stream, count: int) -> Rounds:
+        """A round's noise is the number of its row."""
+        xp = namespace(self.contexts)
+        row = xp.astype(len(self.contexts) * xp.astype(stream.uniform(count), xp.float64), xp.int64)
+        return Rounds(xp.astype(rows(self.contexts, row), xp.float32), row)
+
+    def pay(self, rounds: Rounds, arms: Array) -> Array:
+        return rows(self.rewards.reshape(-1), rounds.noise * self.n_arms + arms)
+
+    def mean(self, arms: Array, context: Array = None) -> Array:
+        return namespace(arms).take_along_axis(self._means(context), arms[:, None], axis=1)[:, 0]
+
+    def best_mean(self, context: Array = None) -> Array:
+        return namespace(context).max(self._means(context), axis=1)
+
+    def _means(self, context: Array) -> Array:
+        """Return (rounds, arms) for (rounds, features) contexts that were drawn."""
+        (known, means), drawn = self._by_context, _as_keys(to_numpy(context))
+        return namespace(context).asarray(means[known.searchsorted(drawn)], device=context.device)
+
+    @functools.cached_property
+    def _by_context(self) -> tuple[Any, np.ndarray]:
+        known, groups, counts = np.unique(_as_keys(to_numpy(self.contexts)), return_inverse=True, return_counts=True)
+        sums = np.zeros((len(known), self.n_arms))
+        np.add.at(sums, groups, to_numpy(self.rewards))
+        return known, sums / counts[:, None]
+
+
+def _as_keys(contexts: np.ndarray) -> np.ndarray:
+    """Return each row of (rows, features) as one value that can be sorted."""
+    return np.ascontiguousarray(contexts, np.float32).view(f"V{4 * contexts.shape[1]}")[:, 0]
