@@ -1,6 +1,7 @@
 """The `lewisgym` command. A bad argument ends it with one line on standard error and status 2."""
 
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -40,6 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _fail(str(error), 2)
         raise
     if status == INTERRUPTED:
+        gc.freeze()  # Or the interpreter would take up to a second to collect the libraries' objects.
         _fail(f"interrupted. {progress.saved}", INTERRUPTED)
     if status:
         sys.exit(status)

@@ -90,6 +90,8 @@ class _Packer(cloudpickle.Pickler):
             self._note(value, may_travel=False)
         elif inspect.isfunction(value) or inspect.isclass(value):
             self._note(sys.modules.get(value.__module__), may_travel=True)
+            if _is_users(value.__module__ or "") and (numbers := _constants(value)):
+                self.code.add(repr(numbers))
         return super().reducer_override(value)
 
     def _note(self, module: ModuleType | None, may_travel: bool) -> None:
@@ -107,6 +109,17 @@ class _Packer(cloudpickle.Pickler):
             self.met_users_code = True
             cloudpickle.register_pickle_by_value(module)
             self._registered.callback(cloudpickle.unregister_pickle_by_value, module)
+
+
+def _constants(definition: Any) -> list[Any]:
+    """Return the numbers that a class or function has as defaults, or names in capitals. Others may be counters."""
+    if inspect.isclass(definition):
+        values = [value for name, value in vars(definition).items() if name.isupper()]
+    else:
+        names = [name for code in _nested(definition.__code__) for name in code.co_names if name.isupper()]
+        values = [*map(definition.__globals__.get, names), *(definition.__defaults__ or ())]
+        values += (definition.__kwdefaults__ or {}).values()
+    return [value for value in values if isinstance(value, int | float)]
 
 
 def _classes(game: Any, trainer: Any) -> list[type]:

@@ -23,11 +23,13 @@ class Mine:
         with open("arm.json") as file:
             self.arm = pick() + self.arms[0] + helper.ARM + CONFIG["arm"] + json.load(file)
         self.steps = 0
+        self.arm += seed == RARE
     def act(self, _):
         self.steps += 1
         return 1 if self.steps == LAST else self.arm
     def learn(self, *_): pass
 LAST = -1
+RARE = -1
 pick = lambda: 0
 """
 
@@ -89,11 +91,12 @@ def test_costly_runs_are_replayed_once_unless_the_code_was_edited(script, monkey
     assert [len(script(11, *harmless)[1]) for _ in range(2)] == [11, 1]
 
 
-def test_an_edit_that_shows_in_one_seed_is_found(script, monkeypatch):
+@pytest.mark.parametrize("edit", [("RARE = -1", "RARE = {}"), ("seed == RARE", "seed == {}")])
+def test_an_edit_that_shows_in_one_seed_is_found(script, monkeypatch, edit):
     monkeypatch.setattr(replay, "CHEAP_SECONDS", 0)
     rare = script(30)[1][17]
     with pytest.raises(ValueError, match=r"seed 17 .*your code was edited"):
-        script(30, "self.steps = 0", f"self.steps = 0; self.arm += seed == {rare}")
+        script(30, edit[0], edit[1].format(rare))
 
 
 @dataclass(frozen=True, kw_only=True)

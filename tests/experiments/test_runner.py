@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import logging
 
@@ -100,9 +101,11 @@ def test_a_dask_cluster_gives_the_same_table_even_if_a_worker_is_killed(tmp_path
             import signal
 
             super().__init__(task, seed)
-            if not os.path.exists(marker):
-                open(marker, "w").close()
-                os.kill(os.getpid(), signal.SIGKILL)
+            # First the Dask worker, and then the process that it started.
+            for path, process in ((marker, os.getppid()), (marker + " again", os.getpid())):
+                with contextlib.suppress(FileExistsError):
+                    open(path, "x").close()
+                    os.kill(process, signal.SIGKILL)
 
     expected = lewisgym.run("Lewis-v0", Urn, 6, agent_kwargs={"rounds": 200}, workers=1).table
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
@@ -111,7 +114,7 @@ def test_a_dask_cluster_gives_the_same_table_even_if_a_worker_is_killed(tmp_path
         for agent, cluster_or_address in ((Urn, client), (DiesOnce, cluster.scheduler_address)):
             table = lewisgym.run("Lewis-v0", agent, 6, agent_kwargs={"rounds": 200}, workers=cluster_or_address).table
             assert_frame_equal(table, expected, check_exact=True)
-    assert (tmp_path / "killed").exists()
+    assert (tmp_path / "killed again").exists()
 
 
 def test_a_sweep_is_one_tidy_table(tmp_path):

@@ -1,5 +1,8 @@
 """Folders that each format version wrote. They are never regenerated, and every later release opens them whole."""
 
+import json
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +10,7 @@ import pandas as pd
 import pytest
 
 import lewisgym
+from lewisgym.experiments.encoding import fingerprint
 from lewisgym.experiments.files import write_csv
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
@@ -25,3 +29,59 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             part, _, name = key.rpartition("/")
             assert (results.parts[int(part or 0)].systems[name] == array).all()
     assert "data:image/png" in lewisgym.report(folder, out=tmp_path / "page.html").read_text()
+
+
+class Constant:
+    def __init__(self, task, seed, choice=0):
+        self.choice = choice
+
+    def act(self, observation):
+        return self.choice
+
+    def learn(self, *_): ...
+
+
+VOTES = pd.DataFrame({"winner": list("abc" * 4), "loser": list("bca" * 4), "rater": "someone@example.org"})
+CALLS = {
+    "format-1-naming": ("Naming-v0", "exemplar", {"n_agents": 3, "n_meanings": 2, "n_signals": 2, "horizon": 12}, {}),
+    "format-1-table": ("Ordering-v0", "uniform", {"comparisons": VOTES}, {}),
+    "format-1-class": ("Lewis-v0", Constant, {"need": [1, 1, 2]}, {"rounds": 3, "choice": 1}),
+}
+
+
+def copy_of(name, tmp_path):
+    return shutil.copytree(STORED[0].parent / name, tmp_path / name)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_folder_of_format_1_goes_on_as_format_2(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(lewisgym.Results, "figures", lambda self: {})
+    (id, agent, *arguments), before = CALLS[name], lewisgym.load(folder := copy_of(name, tmp_path)).table
+    lewisgym.run(id, agent, 5, *arguments, workers=1, out=folder)
+    after = lewisgym.load(folder)
+    assert len(after.table) == 5
+    pd.testing.assert_frame_equal(after.table[list(before)][: len(before)], before, check_exact=True, check_dtype=False)
+    assert type(after.game) is type(lewisgym.game(id))
+    manifest = (folder / "experiment.json").read_text()
+    assert '"format_version": 2' in manifest and "someone@" not in manifest
+
+
+def test_a_folder_of_format_1_knows_its_data_and_does_not_show_it(tmp_path):
+    folder = copy_of("format-1-table", tmp_path)
+    with pytest.raises(ValueError, match="the game's data differs"):
+        lewisgym.run("Ordering-v0", "uniform", 2, {"comparisons": VOTES.replace("c", "d")}, out=folder)
+    assert "someone@" not in lewisgym.report(folder).read_text()
+
+
+def test_a_game_of_format_1_is_not_rebuilt_from_a_file_that_has_changed(tmp_path):
+    manifest = json.loads((path := copy_of("format-1-table", tmp_path) / "experiment.json").read_text())
+    manifest["settings"][0]["env_kwargs"]["comparisons"] = str(file := tmp_path / "votes.csv")
+    (block,) = path.parent.glob("blocks/*")
+    block.rename(block.with_stem(f"{fingerprint(manifest['settings'][0])}-0"))
+    VOTES.to_csv(file, index=False)
+    path.write_text(json.dumps(manifest))
+    assert lewisgym.load(path.parent).game.n_items == 3
+    os.utime(file, (later := path.stat().st_mtime + 60, later))
+    with pytest.raises(ValueError, match=r"votes\.csv has changed since the run"):
+        lewisgym.load(path.parent).game  # noqa: B018
+    assert "Single runs (2 of 2)" in lewisgym.report(path.parent).read_text()
