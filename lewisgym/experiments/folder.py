@@ -16,7 +16,7 @@ from lewisgym import checks
 from lewisgym.experiments import encoding, progress, storage, stored_games
 from lewisgym.experiments.files import DRAFT_SUFFIX, Damaged, as_png, atomically, write_arrays, write_csv
 from lewisgym.experiments.jobs import Runs
-from lewisgym.experiments.results import Results
+from lewisgym.experiments.results import Part, Results
 from lewisgym.experiments.settings import Setting
 from lewisgym.experiments.storage import StoredSetting
 
@@ -120,7 +120,11 @@ class Folder:
         if len(results.curves):
             write_csv(self.path / "curves.csv", results.curves)
         self._export_systems(results)
-        entries = [entry._replace(seeds=[]) if part in failed else entry for part, entry in enumerate(self.entries)]
+        parts = iter(results.parts)
+        entries = [
+            entry._replace(seeds=[]) if index in failed else _with_own_landmarks(entry, next(parts))
+            for index, entry in enumerate(self.entries)
+        ]
         storage.write_manifest(self.path, entries, True, results.notes)
         for name, figure in results.figures().items():
             with atomically(self.path / f"{name}.png") as file:
@@ -170,6 +174,14 @@ def claimed(out: Any, settings: Sequence[Setting], notes: Mapping[str, Any]) -> 
                 if is_new:
                     path.rmdir()
         lock.release()
+
+
+def _with_own_landmarks(entry: StoredSetting, part: Part) -> StoredSetting:
+    """Write down the landmarks that a function of the user's gives, since `load` cannot call it."""
+    if not callable(part.game.landmarks):
+        return entry
+    known = {title: {k: np.asarray(v).tolist() for k, v in scores.items()} for title, scores in part.landmarks.items()}
+    return entry._replace(record=entry.record | {"landmarks": known})
 
 
 def _labels(record: Mapping[str, Any]) -> str:

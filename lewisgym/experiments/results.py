@@ -58,6 +58,16 @@ class Part:
         """The game as it was played. From a folder, a class of the user's comes back as a stand-in with its fields."""
         return self.source.build() if isinstance(self.source, StoredGame | GameByArguments) else self.source
 
+    @property
+    def landmarks(self) -> dict[str, dict[str, Any]]:
+        """The known scores that the game shows beside these runs, by title."""
+        if "landmarks" in self.settings:
+            return dict(self.settings["landmarks"])
+        with contextlib.suppress(MissingCode):
+            if landmarks := type(self.game).landmarks:
+                return dict(registry.entry_point(landmarks)(self))
+        return {}
+
     @functools.cached_property
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame([run.scores for run in self.outcomes.values()])

@@ -63,6 +63,7 @@ class Coins(Game):
     prize: object = float
     family = Family(Tossing)
     pictures = (odds,)
+    landmarks = lambda part: {"best coin": {"reward": 3 * part.game.odds.max()}}
 
 class Casual:
     def __init__(self, task, seed, make=int):
@@ -190,6 +191,7 @@ def test_a_process_without_their_code_opens_their_folders(folders):
 def test_a_loaded_game_has_the_users_fields_and_never_other_rules(folders):
     taxed, coins = (lewisgym.load(folders[0] / name).game for name in ("subclassed", "new kind"))
     assert (taxed.tax, taxed.n_meanings, coins.odds.tolist()) == (0.25, 3, [0.2, 0.8])
+    assert lewisgym.load(folders[0] / "new kind").parts[0].landmarks == {"best coin": {"reward": pytest.approx(2.4)}}
     for use in (lambda: lewisgym.run(taxed, "random"), lambda: coins.prize(True)):
         with pytest.raises(ValueError, match="not in the results folder"):
             use()

@@ -84,4 +84,4 @@ def test_a_game_of_format_1_is_not_rebuilt_from_a_file_that_has_changed(tmp_path
     os.utime(file, (later := path.stat().st_mtime + 60, later))
     with pytest.raises(ValueError, match=r"votes\.csv has changed since the run"):
         lewisgym.load(path.parent).game  # noqa: B018
-    assert "Single runs (2 of 2)" in lewisgym.report(path.parent).read_text()
+    assert lewisgym.load(path.parent).parts[0].landmarks == {}
