@@ -1,5 +1,6 @@
 """Scoring a speaker and a listener, whatever they are made of."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -43,7 +44,7 @@ def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = 
     evaluator = registry.entry_point(game.evaluator)(game)
     if env is not None:
         return evaluator.assess(*_pair_in(env, wrappers, evaluator, [speaker, listener], outputs))
-    speaker, listener = (p if is_table(p) else Policy(p, outputs) for p in (speaker, listener))
+    speaker, listener = (p if is_table(p) or isinstance(p, Policy) else Policy(p, outputs) for p in (speaker, listener))
     return evaluator.assess(speaker, speaker if listener is None and evaluator.plays_both_roles(speaker) else listener)
 
 
@@ -67,7 +68,7 @@ def _pair_in(
         for player, space in zip(given, spaces, strict=True)
     )
     if role != "both":
-        partner = env.partner if is_table(env.partner) else Policy(env.partner, device=device)
+        partner = env.partner if is_table(env.partner) else dataclasses.replace(Policy.of(env.partner), device=device)
         return [first, partner] if role == "speaker" else [partner, first]
     if second is None and not is_table(first):
         if not evaluator.plays_both_roles(first):

@@ -51,7 +51,8 @@ def evaluation_mode(module: Any) -> Iterator[None]:
         for layer, training in modes.items():
             layer.training = training
         for layer, name, own, before in buffers:
-            own.data.copy_(before)
+            if not own.equal(before):
+                own.data.copy_(before)
             setattr(layer, name, own)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from lewisgym import registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, place
 from lewisgym.evaluation.policies import Policy, as_probabilities
-from lewisgym.evaluation.tables import speaker_table, with_words  # noqa: F401
 from lewisgym.games.actions import choices
 from lewisgym.games.roles import Role, as_words
 from lewisgym.games.signaling import LOGIT_SCALE, SignalingGame

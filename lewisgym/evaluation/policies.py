@@ -93,20 +93,22 @@ class Policy:
         """Probabilities if the rows are distributions, and otherwise logits, unless they could also be counts."""
         if role.sends_vectors and self.shape is not None:
             return "actions"
-        examples = to_numpy(role.examples())
-        if isolation.is_module(self.source):
-            # Logits may sum to 1 on one-hot inputs by accident, but not on others too.
-            examples = np.concatenate([examples, 1.25 * examples + 0.125])
-        answer = self._call(role, place(examples, role.device))
-        rows = to_numpy(answer).astype(float)
-        if (rows >= 0).all() and (abs(rows.sum(-1) - 1) < 0.01).all():
-            return "probabilities"
-        if hasattr(answer, "detach") or not (rows >= 0).all():
+        answer = self._call(role, role.examples())
+        if _are_distributions(answer):
+            # A module's logits may sum to 1 on one-hot inputs by accident, and then they do not on others.
+            if not isolation.is_module(self.source) or _are_distributions(self._call(role, 1.25 * role.examples())):
+                return "probabilities"
+        elif hasattr(answer, "detach") or not (to_numpy(answer) >= 0).all():
             return "logits"
         raise ValueError(
-            f"the {role.name}'s rows are not negative and do not sum to 1, so they could be logits or counts; "
-            "return probabilities, or pass outputs='logits' or outputs='probabilities' to evaluate"
+            f"the {role.name}'s outputs could be logits as well as probabilities or counts; end it in a softmax or a "
+            "log-softmax, or pass outputs='logits' or outputs='probabilities' to evaluate"
         )
+
+
+def _are_distributions(answer: Any) -> bool:
+    rows = to_numpy(answer).astype(float)
+    return bool((rows >= 0).all() and (abs(rows.sum(-1) - 1) < 0.01).all())
 
 
 def as_probabilities(outputs: str, answer: np.ndarray, name: str, shape: tuple[int, int]) -> np.ndarray:

@@ -13,7 +13,7 @@ from lewisgym.datasets.labels import by_word
 from lewisgym.evaluation.agents import OBSERVATIONS, check_probabilities
 from lewisgym.evaluation.players import PolicyPlayer, TablePlayer
 from lewisgym.evaluation.policies import Policy, is_table
-from lewisgym.evaluation.tables import listener_table, speaker_counts, speaker_table, with_words
+from lewisgym.evaluation.tables import listener_table, shape_of, speaker_counts, speaker_table, with_words
 from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
 from lewisgym.games.signaling import Rounds, SignalingGame
 from lewisgym.metrics.scoring import earnings_of, paid, score
@@ -92,8 +92,8 @@ class SignalingEvaluator:
         if not (is_table(speaker) and is_table(listener)):
             return self.game
         n_words = self.n_words_of(speaker)
-        if np.shape(listener)[:1] == (self.game.n_meanings,):
-            n_words = max([n_words, *np.shape(listener)[1:2]])
+        if shape_of(listener)[:1] == (self.game.n_meanings,):
+            n_words = max([n_words, *shape_of(listener)[1:2]])
         return self.game if n_words <= self.game.n_words else _with_words(self.game, n_words)
 
     def _check_play(self, speaker: Any, listener: Any) -> None:

@@ -19,9 +19,8 @@ def speaker_counts(game: SignalingGame, speaker: Any, name: str = "speaker", opt
     speaker = speaker if is_labeled(speaker) else getattr(speaker, "speaker", speaker)
     optional = game.need == 0 if optional is None else optional
     table = game.align(name, _by_number(speaker, game), optional)
-    words = np.asarray(table, dtype=object) if isinstance(table, list | tuple) else to_numpy(table)
-    if words.shape == (game.n_meanings,):
-        table = _one_hot(name, np.array(words.tolist()))
+    if shape_of(table) == (game.n_meanings,) and not any(map(shape_of, table)):
+        table = _one_hot(name, np.array(to_numpy(table).tolist()))
         if labels := labels_of(speaker):
             table = table * game.align(name, dict.fromkeys(labels, 1), optional)[:, None]
     table = checks.table(name, table, (game.n_meanings, None))
@@ -38,7 +37,7 @@ def speaker_table(game: SignalingGame, speaker: Any, name: str = "speaker") -> n
 
 def listener_table(game: SignalingGame, listener: Any) -> np.ndarray:
     """(meanings, words) L(m|w), with a column for each of the game's words."""
-    shape = np.shape(listener)
+    shape = shape_of(listener)
     if len(shape) == 2 and shape[0] != game.n_meanings == shape[1] and not labels_of(listener):
         raise ValueError(f"listener must be meanings x words, not {shape[0]} x {shape[1]}; pass its transpose")
     try:
@@ -56,6 +55,11 @@ def with_words(table: np.ndarray, game: SignalingGame, name: str) -> np.ndarray:
     if table.shape[1] > game.n_words:
         raise ValueError(f"{name} has {table.shape[1]} words, but n_words is only {game.n_words}")
     return np.pad(table, [(0, 0), (0, game.n_words - table.shape[1])])
+
+
+def shape_of(table: Any) -> tuple[int, ...]:
+    """The shape of a table that is not yet checked, as far as it has one."""
+    return tuple(table.shape if hasattr(table, "shape") else np.asarray(table, dtype=object).shape)
 
 
 def _by_number(table: Any, game: SignalingGame) -> Any:

@@ -16,7 +16,7 @@ from lewisgym.datasets.responses import MAX_LANGUAGES, read_responses
 from lewisgym.datasets.wcs import Language
 from lewisgym.evaluation.evaluate import assess
 from lewisgym.evaluation.policies import is_table
-from lewisgym.evaluation.tables import speaker_counts
+from lewisgym.evaluation.tables import shape_of, speaker_counts
 from lewisgym.experiments.agents import AgentKind
 from lewisgym.experiments.results import Results
 from lewisgym.experiments.runner import execute
@@ -26,7 +26,7 @@ from lewisgym.games.signaling import SignalingGame
 
 log = logging.getLogger("lewisgym")
 
-MOST_LISTED = 20
+MOST_LISTED, MOST_CURVES_IN_PROCESS = 20, 4
 
 
 class NamedSystem(NamedTuple):
@@ -86,11 +86,14 @@ def score(
     beside_survey = isinstance(game, ColorGame) and isinstance(need, str) and need == "wcs"
     arguments = {"systems": systems, "responses": joblib.hash(systems), "beside_survey": beside_survey}
     kind = AgentKind("field data", FieldData, arguments)
-    return execute([make_setting(game, kind, {}, tuple(range(len(systems))))], workers=1, out=out)
+    # Each set of meanings needs its own curve, and only those are worth starting workers for.
+    curves = len({system.speaker.any(1).tobytes() for system in systems}) if game.meanings is not None else 0
+    setting = make_setting(game, kind, {}, tuple(range(len(systems))))
+    return execute([setting], workers=None if curves > MOST_CURVES_IN_PROCESS else 1, out=out)
 
 
 def _read(game: SignalingGame, name: str, tables: Any) -> NamedSystem:
-    paired = isinstance(tables, tuple) and len(tables) == 2 and np.ndim(tables[1]) == 2
+    paired = isinstance(tables, tuple) and len(tables) == 2 and len(shape_of(tables[1])) == 2
     speaker, listener = by_word(*tables) if paired else (tables, None)
     if not is_table(speaker):
         raise TypeError(f"{name!r} must be a table, not {checks.shown(speaker)}; evaluate scores any other player")
@@ -116,7 +119,7 @@ class FieldData(Trainer):
 
     def train(self, game: Any, block: Block) -> list[Outcome]:
         column = "unnamed_chips" if isinstance(game, ColorGame) else "unnamed"
-        width = max(max(each.speaker.shape[1], *np.shape(each.listener)[1:], 1) for each in self.systems)
+        width = max(max(each.speaker.shape[1], *shape_of(each.listener)[1:], 1) for each in self.systems)
         games: dict[bytes, SignalingGame] = {}
         outcomes = []
         for name, counts, listener in (self.systems[index] for index in block.wanted):

@@ -50,7 +50,7 @@ def summarize(part: Part) -> pd.DataFrame:
         low, median, high = np.quantile(ranked, [0.25, 0.5, 0.75], method=method)  # type: ignore[call-overload]
         rows[name] = {
             "median": number(median),
-            "quartiles": f"{number(low)} to {number(high)}",
+            "quartiles": f"{number(low)} to {number(high)}" if len(values) else "n/a",
             "mean": number(values.mean(skipna=False)),
             "no value": f"{missing} of {len(values)}" if missing else "",
             LEFT_OUT: f"{silent.sum()} of {len(every)}" if len(values) < len(every) else "",

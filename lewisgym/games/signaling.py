@@ -8,7 +8,7 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, rows, softmax
-from lewisgym.datasets.labels import aligned, labels_of
+from lewisgym.datasets.labels import aligned, aligned_square, keys, labels_of
 from lewisgym.games.base import Game
 
 MAX_MEANINGS = 4096
@@ -65,10 +65,7 @@ class SignalingGame(Game):
     """Functions of the game and a batch of speakers, or their entry points, which give this domain's own scores."""
 
     def __post_init__(self) -> None:
-        if len({names for name in TABLES if (names := labels_of(getattr(self, name)))}) > 1:
-            raise ValueError(
-                'the tables name their rows in different orders; lewisgym.game("Lewis-v0", ...) aligns them'
-            )
+        self._align_tables()
         need = _shares("need", self.need, (None,))
         n = checks.whole("the length of need", len(need), high=MAX_MEANINGS)
         features = checks.table("features", self.features)
@@ -86,6 +83,19 @@ class SignalingGame(Game):
             checks.whole("the number of states in a game with meanings", self.n_meanings, high=MAX_CURVE_MEANINGS)
         object.__setattr__(self, "cumulative_need", cumulative(self.need))
         super().__post_init__()
+
+    def _align_tables(self) -> None:
+        """Put labeled tables in the order of the meanings. Where those have only numbers, the first names fix it."""
+        named = [names for name in TABLES if (names := labels_of(getattr(self, name)))]
+        if not named:
+            return
+        labels = [self.label(meaning) for meaning in range(len(self.need))]
+        align: Any = self.align
+        if keys(labels) == list(range(len(labels))) and set(keys(named[0])) != set(keys(labels)):
+            labels = list(map(str, named[0]))
+            align = functools.partial(aligned, labels=labels)
+        tables = {name: align(name, getattr(self, name)) for name in TABLES if name != "payoff"}
+        vars(self).update(tables, payoff=aligned_square("payoff", self.payoff, labels))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_meanings} meanings, {self.n_words} words>"

@@ -23,7 +23,9 @@ def divergence(p: np.ndarray, q: float, sigma: float | None = None) -> np.ndarra
 
 def lai_robbins(means: Any, sigma: float | None = None) -> Any:
     """(...) Σ Δ / KL(μ, μ*) over the worse of (..., arms): the asymptotic lower bound for a learner with no tree."""
-    return np.apply_along_axis(_lai_robbins, -1, _means(in_one_order({"means": means})["means"], sigma), sigma)[()]
+    return np.apply_along_axis(
+        unchecked_lai_robbins, -1, _means(in_one_order({"means": means})["means"], sigma), sigma
+    )[()]
 
 
 def cluster_term(means: Any, clusters: Any, sigma: float | None = None) -> Any:
@@ -32,8 +34,9 @@ def cluster_term(means: Any, clusters: Any, sigma: float | None = None) -> Any:
     It is NaN unless every arm of the best cluster beats every other arm.
     """
     means, clusters = in_one_order({"means": means, "clusters": clusters}).values()
-    each = np.vectorize(lambda own, groups: _cluster_term(own, groups, sigma), signature="(n),(n)->()")
-    return each(_means(means, sigma), to_numpy(clusters))[()]
+    each = np.vectorize(lambda own, groups: unchecked_cluster_term(own, groups, sigma), signature="(n),(n)->()")
+    clusters = to_numpy(clusters)
+    return each(_means(means, sigma), np.unique(clusters, return_inverse=True)[1].reshape(clusters.shape))[()]
 
 
 def _means(means: Any, sigma: float | None) -> np.ndarray:
@@ -43,18 +46,21 @@ def _means(means: Any, sigma: float | None) -> np.ndarray:
     return means
 
 
-def _lai_robbins(means: np.ndarray, sigma: float | None) -> float:
+def unchecked_lai_robbins(means: np.ndarray, sigma: float | None) -> float:
+    """`lai_robbins` of (arms,) means that are known to be valid."""
     best = means.max()
     worse = means[means < best]
     return float(((best - worse) / divergence(worse, best, sigma)).sum())
 
 
-def _cluster_term(means: np.ndarray, clusters: np.ndarray, sigma: float | None) -> float:
-    clusters = np.unique(clusters, return_inverse=True)[1]
+def unchecked_cluster_term(means: np.ndarray, clusters: np.ndarray, sigma: float | None) -> float:
+    """`cluster_term` of (arms,) means that are known to be valid, and clusters that are numbered from 0."""
     inside = clusters == clusters[means.argmax()]
     tops = np.full(clusters.max() + 1, -np.inf)
     np.maximum.at(tops, clusters[~inside], means[~inside])
     tops, worst = tops[np.isfinite(tops)], means[inside].min()
     if (tops >= worst).any():
         return float("nan")
-    return float(((means.max() - tops) / divergence(tops, worst, sigma)).sum()) + _lai_robbins(means[inside], sigma)
+    return float(((means.max() - tops) / divergence(tops, worst, sigma)).sum()) + unchecked_lai_robbins(
+        means[inside], sigma
+    )

@@ -1,5 +1,6 @@
 """Modules, functions, agents and models are scored as they act, and left as they were."""
 
+import contextlib
 import copy
 import random
 import threading
@@ -46,6 +47,7 @@ ENVIRONMENTS = {
     "vector": lambda: gym.make_vec(LEWIS, 4),
     "tensors": lambda: gym.make_vec(LEWIS, 4, device="cpu"),
     "sync": lambda: gym.make_vec(LEWIS, 2, vectorization_mode="sync"),
+    "async": lambda: gym.make_vec(f"lewisgym:{LEWIS}", 1, vectorization_mode="async"),
     "sb3": lambda: lewisgym.SB3VecEnv(gym.make_vec(LEWIS, 4)),
     "dummy": lambda: make_vec_env(lambda: gym.make(LEWIS), 2),
     "aec": lambda: pettingzoo.make("aec", LEWIS, shared_spaces=True),
@@ -55,7 +57,8 @@ ENVIRONMENTS = {
 
 @pytest.mark.parametrize("make", ENVIRONMENTS.values(), ids=ENVIRONMENTS)
 def test_one_network_on_the_shared_layout(make):
-    assert lewisgym.evaluate(make(), both_roles())["reward"] == pytest.approx(reward_of(RIGHT))
+    with contextlib.closing(make()) as env:
+        assert lewisgym.evaluate(env, both_roles())["reward"] == pytest.approx(reward_of(RIGHT))
 
 
 def test_logits_and_probabilities_are_told_apart():
@@ -72,13 +75,16 @@ def test_logits_and_probabilities_are_told_apart():
     for policy in forms:
         assert lewisgym.evaluate(env, policy)["reward"] == pytest.approx(reward_of(RIGHT))
     # These logits are one-hot, and so look like probabilities.
-    assert lewisgym.evaluate(env, both_roles(1))["reward"] == pytest.approx(reward_of(np.e / (np.e + 2)))
+    with pytest.raises(ValueError, match="could be logits"):
+        lewisgym.evaluate(env, both_roles(1))
+    scores = lewisgym.evaluate(env, both_roles(1), outputs="logits")
+    assert scores["reward"] == pytest.approx(reward_of(np.e / (np.e + 2)))
     assert lewisgym.evaluate(env, net, outputs="values")["reward"] == pytest.approx(1)
 
     def unclear(seen):
         return net(torch.as_tensor(seen)).detach().numpy()
 
-    with pytest.raises(ValueError, match="could be logits or counts"):
+    with pytest.raises(ValueError, match="could be logits"):
         lewisgym.evaluate(env, unclear)
     assert lewisgym.evaluate(env, unclear, outputs="logits")["reward"] == pytest.approx(reward_of(RIGHT))
     assert lewisgym.evaluate(env, unclear, outputs="probabilities")["reward"] == pytest.approx(1)

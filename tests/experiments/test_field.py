@@ -98,6 +98,14 @@ def test_a_game_built_by_hand_has_pictures():
     assert {"information_plane", "lexicons"} <= lewisgym.run(game, "random", 2, workers=1).figures().keys()
 
 
+def test_a_game_built_by_hand_aligns_labeled_tables(color):
+    need = pd.Series(np.arange(330.0), CELLS)
+    game = ColorGame(need[::-1], color.payoff, color.features, 3)
+    assert game.need == pytest.approx(need / need.sum())
+    payoff = pd.DataFrame([[0, 2], [1, 0]], ["b", "a"], ["a", "b"])
+    assert SignalingGame({"a": 3, "b": 1}, payoff, [0, 1], 2).payoff.tolist() == [[1, 0], [0, 2]]
+
+
 def test_cross_play_of_runs_and_of_any_players():
     results = lewisgym.run("Lewis-v0", "roth-erev", 4, agent_kwargs={"rounds": 500}, workers=1)
     rewards, systems = lewisgym.cross_play(results), results.systems

@@ -12,7 +12,7 @@ from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Outcome, checkpoints
 from lewisgym.games.bandits import Bandit, RegretGame
 from lewisgym.games.trees import Tree
-from lewisgym.metrics.regret import _cluster_term, _lai_robbins
+from lewisgym.metrics.regret import unchecked_cluster_term, unchecked_lai_robbins
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequenc
     if isinstance(game, Bandit):
         means, tree, sigma = game.means, game.tree, game.sigma
         terms = {
-            "lai_robbins": np.array(_lai_robbins(means, sigma)),
-            "cluster_term": np.array(np.nan if tree.is_flat else _cluster_term(means, tree.clusters, sigma)),
+            "lai_robbins": np.array(unchecked_lai_robbins(means, sigma)),
+            "cluster_term": np.array(np.nan if tree.is_flat else unchecked_cluster_term(means, tree.clusters, sigma)),
         }
     return Outcome({"regret": float(regret[-1])}, terms, {"step": np.asarray(steps), "regret": np.asarray(regret)})
