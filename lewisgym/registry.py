@@ -69,6 +69,7 @@ class GameEntry(NamedTuple):
 SIGNALING = Family(
     episode="envs.signaling.episode:SignalingEpisode",
     trainer="baselines.signaling:StepwisePair",
+    batched="baselines.batched_signaling:BatchedPair",
     vector="envs.signaling.vector:SignalingVectorEnv",
     agents={
         "reinforce": AgentEntry("baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
@@ -88,6 +89,7 @@ SIGNALING = Family(
 REFERENCE = Family(
     episode="envs.signaling.reference:ReferenceEpisode",
     trainer="baselines.signaling:StepwiseReferencePair",
+    batched="baselines.batched_signaling:BatchedReferencePair",
     vector=SIGNALING.vector,
     agents={
         "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
@@ -120,6 +122,7 @@ MINIMAL_NAMING = Family(
 BANDIT = Family(
     episode="envs.bandits.episode:BanditEpisode",
     trainer="baselines.bandits.stepwise:StepwiseBandit",
+    batched="baselines.batched:BatchedBandit",
     vector="envs.bandits.vector:BanditVectorEnv",
     agents={
         "ts": AgentEntry("baselines:Thompson", "Thompson sampling"),

@@ -8,7 +8,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -83,7 +83,8 @@ class SB3Agent(Trainer):
         return _named(self.algorithm) if isinstance(self.algorithm, str) else self.algorithm
 
     def for_game(self, game: Any) -> Self:
-        own, options = getattr(game, "sb3_defaults", {}), {}
+        own = getattr(game, "sb3_defaults", {})
+        options: dict[str, Any] = {}
         for base in reversed(self.kind.__mro__):
             options |= self.suited.get(base.__name__, {}) | own.get(base.__name__, {})
         takes = inspect.signature(self.kind).parameters.values()
@@ -127,7 +128,8 @@ class SB3Agent(Trainer):
 
     def train(self, game: Any, block: Block) -> list[Outcome]:
         game = game.for_seed(seed := block.seeds.start)
-        env, due, returns, points = Followed(self.environment(game, seed)), checkpoints(self.steps), [], []
+        env, due, points = Followed(self.environment(game, seed)), checkpoints(self.steps), []
+        returns: list[float] = []
         model = self.model(env, seed, block.device)
         scores = ExactScores(game, model) if hasattr(game, "evaluator") else FamilyScores(game, model)
 
@@ -175,11 +177,13 @@ class ExactScores:
     """A model's scores in a game that `evaluate` takes."""
 
     def __init__(self, game: Any, model: Any) -> None:
-        episode: Any = episode_of(game)
-        self._game, self._model, self._speaker = game, model, episode.as_player(model, episode.roles[0], game)
+        self._game, self._model, self._episode = game, model, episode_of(game)
 
     def measure(self) -> dict[str, Any]:
-        return plane_position(self._game, self._speaker.table())
+        episode, game = cast(Any, self._episode), self._game
+        if not hasattr(episode, "as_player"):
+            return {}
+        return plane_position(game, episode.as_player(self._model, episode.roles[0], game).table())
 
     def outcome(self, curve: Mapping[str, Any]) -> Outcome:
         return assessed(self._game, self._model, self._model, curve)
@@ -216,7 +220,7 @@ class ModelAgent:
 
     def probabilities(self, observations: np.ndarray) -> np.ndarray:
         placed = np.stack([self._shared.placed(self._agent, observation) for observation in observations])
-        shared = ask_model(self._model, placed, vectors=False, wrapped=True)
+        shared = ask_model(self._model, placed, vectors=False, normalized=True)
         return shared @ np.eye(self._n_actions)[np.arange(shared.shape[1]) % self._n_actions]  # type: ignore
 
 

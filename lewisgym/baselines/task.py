@@ -1,7 +1,7 @@
 """What an agent that plays step by step is, and what it is told."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 from gymnasium import spaces
@@ -15,6 +15,8 @@ class Task:
     action_space: spaces.Space[Any]
     horizon: int
     """How many rounds the run has, at most."""
+    n_runs: int = field(default=1, kw_only=True)
+    """How many independent runs a class with `batched = True` plays at once."""
 
     def seeded(self, seed: int | None) -> Self:
         """The same task with an action space of its own, which samples from `seed`."""

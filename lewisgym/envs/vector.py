@@ -1,6 +1,7 @@
 """What the native vector environments share: a device, a random stream, and autoreset."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,26 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, place
 
 MAX_ENTRIES = 2**28
 """Of one batch of observations: a gigabyte."""
 KEYWORDS = ("num_envs", "device", "autoreset_mode")
+
+
+def instances(game: Any, num_envs: int, arguments: Mapping[str, Any], also: Iterable[str]) -> list[Any]:
+    """The one game of all copies or, where `instance_seed` has an entry for each copy, that copy's game."""
+    others = dict(arguments)
+    seeds = others.pop("instance_seed", None)
+    if isinstance(seeds, str) or not np.iterable(seeds):
+        return [registry.as_game(game, arguments, also)]
+    seeds = [checks.whole("instance_seed", seed, 0) for seed in seeds]
+    if len(seeds) != num_envs:
+        raise ValueError(f"instance_seed must be one number, or one for each of {num_envs} copies, not {len(seeds)}")
+    if registry.is_game(game):
+        return [registry.as_game(game, others, also).for_seed(seed) for seed in seeds]
+    return [registry.as_game(game, others | {"instance_seed": seed}, also) for seed in seeds]
 
 
 class LockstepEnv(VectorEnv, ABC):
@@ -24,6 +39,9 @@ class LockstepEnv(VectorEnv, ABC):
     one is in `info["final_obs"]` where `info["_final_obs"]` is true. With `autoreset_mode="NextStep"`
     a step of its own, whose actions are ignored, starts the next episode.
     """
+
+    many_instances = False
+    """Whether it also takes a list of games, with an instance for each copy."""
 
     def __init__(self, num_envs: int, device: Any, autoreset_mode: AutoresetMode | str) -> None:
         self.num_envs = checks.whole("num_envs", num_envs)

@@ -14,6 +14,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from lewisgym import checks, registry
 from lewisgym.envs.episode import METADATA, NOT_STARTED, Episode, Payments, checked_mode
+from lewisgym.envs.vector import instances
 
 MOST_EPISODES_WITHOUT_A_TURN = 1000
 VIEW_KEYWORDS = ("role", "partner", "shared_spaces", "others", "render_mode", "device", "autoreset_mode")
@@ -25,22 +26,24 @@ def episode_of(game: Any) -> Episode:
 
 def gymnasium_view(game: Any, **arguments: Any) -> Any:
     """The Gymnasium view of a game whose family is known only once it is built."""
-    game, own = _built(game, arguments)
+    own = _views_own(arguments)
+    game = registry.as_game(game, arguments, VIEW_KEYWORDS)
     return registry.entry_point(game.family.gymnasium)(game, **own)
 
 
 def vector_view(game: Any, num_envs: int = 1, **arguments: Any) -> Any:
     """The native vector environment of such a game, or else Gymnasium's own over its copies."""
-    game, own = _built(game, arguments)
-    if game.family.vector:
-        return registry.entry_point(game.family.vector)(game, num_envs, **own)
+    own = _views_own(arguments)
+    first, *others = games = instances(game, num_envs, arguments, VIEW_KEYWORDS)
+    if (native := registry.entry_point(first.family.vector)) and (not others or native.many_instances):
+        return native(games if others else first, num_envs, **own)
     mode = own.pop("autoreset_mode", "SameStep")
-    return SyncVectorEnv([functools.partial(gymnasium_view, game, **own)] * num_envs, autoreset_mode=mode)
+    makers = [functools.partial(gymnasium_view, each, **own) for each in games]
+    return SyncVectorEnv(makers if others else makers * num_envs, autoreset_mode=mode)
 
 
-def _built(game: Any, arguments: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    own = {name: arguments.pop(name) for name in VIEW_KEYWORDS if name in arguments}
-    return registry.as_game(game, arguments, VIEW_KEYWORDS), own
+def _views_own(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: arguments.pop(name) for name in VIEW_KEYWORDS if name in arguments}
 
 
 class View:

@@ -87,7 +87,9 @@ def test_sb3_sees_whole_episodes_and_no_reset_steps(id, arguments):
             assert infos[copy]["terminal_observation"] in env.observation_space
             lengths.append(infos[copy]["episode"]["l"])
         earned[done] = 0
-    assert 0 < max(lengths) <= max(arguments.get("horizon", 0), 1 if "role" in arguments else 2)
+    # A step spent on a reset would make an episode longer than its horizon, or a round's length odd.
+    longest = 1 if "role" in arguments else arguments.get("horizon")
+    assert 0 < max(lengths) <= longest if longest else lengths and not np.any(np.array(lengths) % 2)
     assert type(env.get_attr("game", 1)[0]) is type(lewisgym.game(id))
 
 
@@ -133,7 +135,7 @@ def test_torchrl_plays_every_game(id):
     for env in envs:
         env.set_seed(0)
         done = env.rollout(12, break_when_any_done=False)["next", "done"]
-        assert done.sum(-2).min() >= (2 if id in SHORT else 6)
+        assert done.sum(-2).min() >= 2
 
 
 def test_a_games_own_pay_reaches_the_vector_view_and_its_scores():

@@ -6,27 +6,31 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
-from lewisgym import registry
 from lewisgym.arrays import Array, namespace, place
 from lewisgym.envs import vector
 from lewisgym.envs.bandits import display
+from lewisgym.envs.bandits.instances import check_size, side_by_side
 from lewisgym.envs.episode import METADATA, NOT_STARTED, checked_mode
 from lewisgym.evaluation.trackers.regret import RegretTracker
 from lewisgym.games.actions import choices
 from lewisgym.games.bandits import RegretGame, Rounds
 
+KEYWORDS = ("render_mode", *vector.KEYWORDS)
+
 
 class BanditVectorEnv(vector.LockstepEnv):
-    """Copies of the Gymnasium view in lockstep: one instance, with noise and contexts of their own.
+    """Copies of the Gymnasium view in lockstep, each with noise and contexts of its own.
 
-    With a `device`, arrays are tensors there.
+    They share one instance, unless `instance_seed` has an entry for each. `games` and `trees` have each copy's own,
+    and `game` and `tree` those of the first. With a `device`, arrays are tensors there.
     """
 
     metadata = METADATA
+    many_instances = True
 
     def __init__(
         self,
-        game: RegretGame | str,
+        game: RegretGame | list[RegretGame] | str,
         num_envs: int = 1,
         render_mode: str | None = None,
         device: Any = None,
@@ -34,11 +38,15 @@ class BanditVectorEnv(vector.LockstepEnv):
         **arguments: Any,
     ) -> None:
         super().__init__(num_envs, device, autoreset_mode)
-        self.game = registry.as_game(game, arguments, ("render_mode", *vector.KEYWORDS))
-        self.tree = self.game.tree
+        if np.iterable(arguments.get("instance_seed")):
+            check_size(vector.instances(game, 1, arguments | {"instance_seed": [0]}, KEYWORDS)[0], "num_envs", num_envs)
+        games = game if isinstance(game, list) else vector.instances(game, num_envs, arguments, KEYWORDS)
+        self.game, self.tree = games[0], games[0].tree
         self.render_mode = checked_mode(render_mode)
         self._set_spaces(*display.spaces_of(self.game))
-        self._rules = self.game.on(self.device)
+        self.games = games * (self.num_envs // len(games))
+        self.trees = [game.tree for game in games] * (self.num_envs // len(games))
+        self._rules = side_by_side(games, self.device)
         self._blank = place(np.tile(display.BLANK, (self.num_envs, 1)), self.device)
         self._played = self.pulls = 0
         self.round = 0
