@@ -6,7 +6,7 @@ import numpy as np
 
 from lewisgym.games.naming import NamingGame
 from lewisgym.games.network import Network
-from lewisgym.jit import compiled, inlined
+from lewisgym.jit import compiled
 
 
 class RunningAccuracy(NamedTuple):
@@ -26,13 +26,6 @@ class RunningAccuracy(NamedTuple):
 def running_accuracy(game: NamingGame) -> RunningAccuracy:
     sums, draft = np.zeros((2, 2, game.n_meanings * game.n_signals))
     return RunningAccuracy(np.zeros((game.n_agents, *sums.shape)), sums, draft, np.zeros(1), game.n_meanings)
-
-
-@inlined
-def clear(accuracy: RunningAccuracy) -> None:
-    accuracy.policies.fill(0)
-    accuracy.sums.fill(0)
-    accuracy.value[0] = 0
 
 
 @compiled

@@ -14,8 +14,7 @@ from lewisgym.jit import called, inlined
 
 
 class Dispute(NamedTuple):
-    speaker: int
-    """The speaker is -1 if there is no dispute."""
+    speaker: int  # -1 if there is no dispute.
     hearer: int
     meaning: int
     signal: int
@@ -41,10 +40,10 @@ def find_dispute(
     weights, speech, users = room[0], room[1], room[2]
     on_graph = len(network.speakers) > 0
     for meanings_done in range(n_meanings):
-        meaning = _wrapped(last.meaning + meanings_done, n_meanings)
+        meaning = (last.meaning + meanings_done) % n_meanings
         users.fill(0)
         for speakers_done in range(n):
-            speaker = _wrapped(last.speaker + speakers_done, n)
+            speaker = (last.speaker + speakers_done) % n
             weigh(tables[speaker], meaning, rules.obverter_production, rules.wta, speech)
             for signal in range(n_signals):
                 # Without a graph, two users of a signal have everyone as a hearer between them.
@@ -53,7 +52,7 @@ def find_dispute(
                 users[signal] += 1
                 low, high = (network.starts[speaker], network.starts[speaker + 1]) if on_graph else (1, n)
                 for index in range(low, high):
-                    hearer = network.speakers[index] if on_graph else _wrapped(speaker + index, n)
+                    hearer = network.speakers[index] if on_graph else (speaker + index) % n
                     if _may_mistake(tables[hearer], meaning, signal, rules, weights):
                         return Dispute(speaker, hearer, meaning, signal)
     return Dispute(-1, -1, 0, 0)
@@ -64,8 +63,3 @@ def _may_mistake(table: np.ndarray, meaning: int, signal: int, rules: ExemplarRu
     if not rules.obverter_reception and not rules.wta and table[-1, signal]:
         return table[meaning, signal] < table[-1, signal]
     return weigh(table.T, signal, rules.obverter_reception, rules.wta, weights) > weights[meaning]
-
-
-@inlined
-def _wrapped(index: int, n: int) -> int:
-    return index - n if index >= n else index

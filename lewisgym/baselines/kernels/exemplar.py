@@ -15,7 +15,7 @@ from lewisgym.envs.views import episode_of
 from lewisgym.games.naming import ROUNDING, NamingGame
 from lewisgym.games.network import Network
 from lewisgym.jit import called, compiled, inlined
-from lewisgym.solvers.running_accuracy import RunningAccuracy, clear, replace_policy, running_accuracy
+from lewisgym.solvers.running_accuracy import RunningAccuracy, replace_policy, running_accuracy
 
 SECONDS_PER_CALL = 0.25
 """Compiled code can neither report progress nor be interrupted."""
@@ -27,7 +27,9 @@ class Lexicons(NamedTuple):
 
     tables: np.ndarray
     """(agents + 2, meanings + 1, signals + 1) holds the members by place, the newcomer, and the starting table."""
+    rules: ExemplarRules
     network: Network
+    exposures: int  # 0 in a closed population.
     accuracy: RunningAccuracy
     room: np.ndarray
     """(3, the tables' longer side) is room to work in."""
@@ -38,16 +40,16 @@ def train(trainer: Any, game: NamingGame, block: Block) -> list[Outcome] | None:
         return None
     agent = trainer.new_agent(trainer.task(episode_of(game), "agent_0"), 0)
     rules, start = ExemplarRules.of(agent), with_totals(agent.counts)
-    tables = np.tile(start, (game.n_agents + 2, 1, 1))
-    lexicons = Lexicons(tables, game.network, running_accuracy(game), np.zeros((3, max(start.shape))))
-    exposures, threshold = game.exposures * game.vertical, game.threshold - ROUNDING if game.threshold < 1 else None
+    tables, room = np.tile(start, (game.n_agents + 2, 1, 1)), np.zeros((3, max(start.shape)))
+    lexicons = Lexicons(tables, rules, game.network, game.exposures * game.vertical, running_accuracy(game), room)
+    threshold = game.threshold - ROUNDING if game.threshold < 1 else None
     size, allowance, outcomes = max(CELLS_PER_BATCH // start.size, 1), 1, []
     for first in range(0, len(block.wanted), size):
         rngs = generators(block.wanted[first : first + size])
         runs, position = empty_runs(game, len(rngs)), np.zeros(2, np.int64)
         while position[0] < len(rngs):
             began = time.perf_counter()
-            played = _advance(position, allowance, lexicons, rngs, runs, rules, exposures, threshold)
+            played = _advance(position, allowance, lexicons, rngs, runs, threshold)
             allowance = max(int(played * min(SECONDS_PER_CALL / (time.perf_counter() - began + 1e-9), 16)), 1)
             block.report((first + position[0] + position[1] / game.horizon) / len(block.wanted))
         outcomes += naming_outcomes(game, runs)
@@ -56,14 +58,7 @@ def train(trainer: Any, game: NamingGame, block: Block) -> list[Outcome] | None:
 
 @compiled
 def _advance(
-    position: np.ndarray,
-    allowance: int,
-    lexicons: Lexicons,
-    rngs: np.ndarray,
-    runs: NamingRuns,
-    rules: ExemplarRules,
-    exposures: int,
-    threshold: float | None,
+    position: np.ndarray, allowance: int, lexicons: Lexicons, rngs: np.ndarray, runs: NamingRuns, threshold: Any
 ) -> int:
     """Play on from `position`, a run and a step, for at most `allowance` steps. Return how many were played."""
     (run, step), played, accuracy = position, 0, lexicons.accuracy
@@ -72,13 +67,13 @@ def _advance(
             for table in lexicons.tables:
                 _copy(lexicons.tables[-1], table)
             if threshold is not None:
-                _measure_all(lexicons, rules)
+                _measure_all(lexicons)
         point = runs.points[run]
         last = min(runs.steps[point], step + allowance - played)
-        reached, converged = _play(lexicons, rngs[run], rules, exposures, threshold, step, last)
+        reached, converged = _play(lexicons, rngs[run], threshold, step, last)
         played, step = played + reached - step, reached
         if converged or step == runs.steps[point]:
-            _measure_all(lexicons, rules)
+            _measure_all(lexicons)
             runs.success[run, point] = 1 if converged and threshold is None else accuracy.value[0]
             runs.points[run] += 1
         if converged or step == runs.steps[-1]:
@@ -92,15 +87,10 @@ def _advance(
 
 
 @called
-def _play(
-    lexicons: Lexicons, rng: np.ndarray, rules: ExemplarRules, exposures: int, threshold: Any, first: int, last: int
-) -> tuple[int, bool]:
-    """Return the step reached, and whether the run converged there. `exposures` is 0 in a closed population.
-
-    With no threshold, it has converged when no dispute is left. Numba compiles each case without the other's code.
-    """
-    tables, network, weights = lexicons.tables, lexicons.network, lexicons.room[0]
-    n, vertical = len(tables) - 2, exposures > 0
+def _play(lexicons: Lexicons, rng: np.ndarray, threshold: Any, first: int, last: int) -> tuple[int, bool]:
+    """Return the step reached, and whether the run converged there: with a threshold of None, if no dispute is left."""
+    tables, rules, network, exposures, accuracy, room = lexicons
+    n, vertical, weights = len(tables) - 2, exposures > 0, room[0]
     dispute, unsure = Dispute(0, network.speakers[0] if len(network.speakers) else 1, 0, 0), True
     for step in range(first, last):
         vacancy = step % n if vertical else -1
@@ -112,19 +102,20 @@ def _play(
                 if heard:
                     _copy(tables[n], tables[vacancy])
                     _copy(tables[n + 1], tables[n])
-            if threshold is None:
-                unsure |= spoke & _involves(dispute, speaker) | heard & _involves(dispute, hearer)
+            if threshold is None:  # Numba compiles each case without the other's code.
+                unsure |= spoke & ((speaker == dispute.speaker) | (speaker == dispute.hearer))
+                unsure |= heard & ((hearer == dispute.speaker) | (hearer == dispute.hearer))
             else:
                 if spoke:
-                    _measure(lexicons, rules, speaker)
+                    _measure(lexicons, speaker)
                 if heard:
-                    _measure(lexicons, rules, hearer)
+                    _measure(lexicons, hearer)
         if threshold is None:
             if unsure and not persists(dispute, tables, rules, weights):
-                dispute = find_dispute(dispute, tables[:n], network, rules, lexicons.room)
+                dispute = find_dispute(dispute, tables[:n], network, rules, room)
             unsure, converged = False, dispute.speaker < 0
         else:
-            converged = lexicons.accuracy.value[0] >= threshold
+            converged = accuracy.value[0] >= threshold
         if converged:
             return step + 1, True
     return last, False
@@ -144,21 +135,17 @@ def interact(
     return spoke, learn(hearer, credited, signal, credited == meaning, rules, rng)
 
 
-@inlined
-def _involves(dispute: Dispute, place: int) -> bool:
-    return (place == dispute.speaker) | (place == dispute.hearer)
-
-
 @called
-def _measure_all(lexicons: Lexicons, rules: ExemplarRules) -> None:
-    clear(lexicons.accuracy)
+def _measure_all(lexicons: Lexicons) -> None:
+    accuracy = lexicons.accuracy
+    accuracy.policies[:], accuracy.sums[:], accuracy.value[:] = 0, 0, 0
     for place in range(len(lexicons.tables) - 2):
-        _measure(lexicons, rules, place)
+        _measure(lexicons, place)
 
 
 @called
-def _measure(lexicons: Lexicons, rules: ExemplarRules, place: int) -> None:
-    write_policy(lexicons.tables[place], rules, lexicons.accuracy.draft, lexicons.room[0])
+def _measure(lexicons: Lexicons, place: int) -> None:
+    write_policy(lexicons.tables[place], lexicons.rules, lexicons.accuracy.draft, lexicons.room[0])
     replace_policy(lexicons.accuracy, lexicons.network, place)
 
 

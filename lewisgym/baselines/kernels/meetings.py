@@ -23,18 +23,8 @@ def meet(rng: np.ndarray, network: Network, n: int, vacancy: int) -> tuple[int, 
         low, high = network.starts[vacancy], network.starts[vacancy + 1]
         if below(rng, high - low + 1) == 0:
             return vacancy, vacancy
-    edge = _edge(network.cumulative, low, high, uniform(rng))
+    shares, draw = network.cumulative, uniform(rng)
+    target, edge = shares[low] + draw * (shares[high] - shares[low]), low + int(draw * (high - low))
+    if not shares[edge] <= target < shares[edge + 1]:  # That guess is right if the weights are equal.
+        edge = low + int(np.searchsorted(shares[low + 1 : high], target, side="right"))
     return network.speakers[edge], network.hearers[edge]
-
-
-@inlined
-def _edge(shares: np.ndarray, low: int, high: int, draw: float) -> int:
-    """Find the edge by bisection, after a first guess that is right if the weights are equal."""
-    target = shares[low] + draw * (shares[high] - shares[low])
-    guess = low + int(draw * (high - low))
-    if shares[guess] <= target < shares[guess + 1]:
-        return guess
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if shares[middle] <= target else (low, middle)
-    return low

@@ -13,6 +13,7 @@ from lewisgym.games.network import Network
 from lewisgym.jit import compiled, inlined
 
 FIRST_CAPACITY = 8
+RESERVE = 4  # A step takes at most so much of the pool per agent: one inventory doubling until it holds all words.
 WORDS_PER_CALL, WORDS_PER_MEETING = 10**9, 1000
 """A call returns after the work of searching so many words, for Python to report progress and see an interrupt."""
 START, SIZE, CAPACITY = range(3)
@@ -26,24 +27,22 @@ class Inventories(NamedTuple):
     """(agents + 1, 3) holds the START, SIZE and CAPACITY of each member's inventory, and then the newcomer's."""
     holders: np.ndarray
     """(agents,) counts the holders of each word."""
-    state: np.ndarray
-    """(7,) holds STEP and the other counters."""
+    state: np.ndarray  # STEP and the other counters.
 
 
 def train(trainer: Any, game: MinimalNamingGame, block: Block) -> list[Outcome] | None:
     if trainer.seats or game.overrides(MinimalNamingGame, *DRAWN_HERE):
         return None
-    n, steps, outcomes = game.n_agents, curve_steps(game), []
+    n, exposures, steps, outcomes = game.n_agents, game.exposures * game.vertical, curve_steps(game), []
     empty = np.arange(n + 1)[:, None] * [FIRST_CAPACITY, 0, 0] + [0, 0, FIRST_CAPACITY]
     pool = np.zeros(4 * FIRST_CAPACITY * (n + 1), np.int32)
     for done, rng in enumerate(generators(block.wanted)):
         spans, holders, state = empty.copy(), np.zeros(n, np.int32), np.zeros(7, np.int64)
         state[USED], curve = FIRST_CAPACITY * (n + 1), np.zeros((2, len(steps)), np.int64)
         while not state[CONVERGED] and state[STEP] < game.horizon:
-            if state[USED] + _reserve(n) > len(pool):
-                pool.resize(len(pool) + len(pool) // 8 + _reserve(n), refcheck=False)
-            inventories = Inventories(pool, spans, holders, state)
-            _advance(inventories, game.network, game.exposures * game.vertical, rng, steps, curve)
+            if state[USED] + RESERVE * n > len(pool):
+                pool.resize(len(pool) + len(pool) // 8 + RESERVE * n, refcheck=False)
+            _advance(Inventories(pool, spans, holders, state), game.network, exposures, rng, steps, curve)
             # Checkpoints grow by a factor, so their share moves even in a run that ends long before its horizon.
             block.report((done + (1 if state[CONVERGED] else state[POINT] / len(steps))) / len(block.wanted))
         alone = pool[spans[:n, START][spans[:n, SIZE] == 1]]
@@ -59,12 +58,6 @@ def train(trainer: Any, game: MinimalNamingGame, block: Block) -> list[Outcome] 
     return outcomes
 
 
-@inlined
-def _reserve(n: int) -> int:
-    """Return the most of the pool that a step can take: one inventory doubling until it holds all n words."""
-    return 4 * n
-
-
 @compiled
 def _advance(
     inventories: Inventories, network: Network, exposures: int, rng: np.ndarray, steps: np.ndarray, curve: np.ndarray
@@ -72,7 +65,7 @@ def _advance(
     """Play until the run ends, the pool runs low, or it is time to return to Python."""
     pool, spans, holders, state = inventories
     n, vertical, work = len(holders), exposures > 0, 0
-    while work < WORDS_PER_CALL and state[USED] + _reserve(n) <= len(pool):
+    while work < WORDS_PER_CALL and state[USED] + RESERVE * n <= len(pool):
         vacancy = state[STEP] % n if vertical else -1
         for _ in range(max(exposures, 1)):
             speaker, hearer = meet(rng, network, n, vacancy)
@@ -94,12 +87,10 @@ def _advance(
 
 
 @inlined
-def _interact(
-    inventories: Inventories, speaker: np.ndarray, hearer: np.ndarray, invention: int, rng: np.ndarray
-) -> None:
-    """Let two agents meet, given by their spans."""
+def _interact(inventories: Inventories, speaker: np.ndarray, hearer: np.ndarray, new: int, rng: np.ndarray) -> None:
+    """Let two agents meet, given by their spans. `new` is the word that the speaker may invent."""
     if speaker[SIZE] == 0:
-        _add(inventories, speaker, invention)
+        _add(inventories, speaker, new)
     word = inventories.pool[speaker[START] + below(rng, speaker[SIZE])]
     known, found = inventories.pool[hearer[START] :], 0
     for index in range(hearer[SIZE]):  # With no early exit, it is vectorized.

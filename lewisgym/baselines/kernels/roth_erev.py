@@ -24,6 +24,7 @@ class UrnRule(NamedTuple):
     slope: float
     offset: float
     kept: float
+    intact: float  # The chance that a word arrives as it was sent, and not as any other.
 
 
 def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | None:
@@ -31,9 +32,11 @@ def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | No
         return None
     settings, worst, best = trainer.defaults | trainer.options, game.reward_table.min(), game.reward_table.max()
     fine = settings["punishment"] / (best - worst) if best > worst else 0.0
-    rule = UrnRule(float(1 + fine), float(-min(worst, 0) - fine * best), 1.0 - float(settings["forgetting"]))
     intact = game.confusion(game.n_words).item(0) if game.channel_noise else 1.0
-    urn_of = _first_alike(game.features)
+    rule = UrnRule(float(1 + fine), float(-min(worst, 0) - fine * best), 1.0 - float(settings["forgetting"]), intact)
+    first: dict[bytes, int] = {}  # Meanings that look alike share the urn of the first of them.
+    urn_of = np.array([first.setdefault(row.tobytes(), meaning) for meaning, row in enumerate(game.features)])
+    first.clear()
     tabled = not (game.perception_noise or game.channel_noise or game.overrides(SignalingGame, "draw"))
     widest = max(game.n_meanings, game.n_words)
     size = min(ROUNDS_PER_CALL, CHOICES_PER_CALL // widest) if tabled else NOISY_CHOICES_PER_CALL // widest
@@ -48,7 +51,7 @@ def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | No
                 block.report((len(outcomes) + start / trainer.rounds) / len(block.wanted))
                 rounds = game.draw(stream, min(size, checkpoint - start))
                 paid = (game.reward_table, rounds.target) if tabled else (game.payoffs(rounds), np.arange(size))
-                earned += play(speaker, listener, urn_of[game.recognize(rounds)], *paid, intact, rule, rng)
+                earned += play(speaker, listener, urn_of[game.recognize(rounds)], paid, rule, rng)
             position = plane_position(game, _shares(speaker[urn_of]))
             points.append({"step": checkpoint, "reward": earned / (checkpoint - done), **position})
             done, total = checkpoint, total + earned
@@ -56,12 +59,6 @@ def train(trainer: Any, game: SignalingGame, block: Block) -> list[Outcome] | No
         scored = assessed(game, speaker, listener, as_columns(points))
         outcomes.append(replace(scored, scores={**scored.scores, "mean_reward": total / done}))
     return outcomes
-
-
-def _first_alike(features: np.ndarray) -> np.ndarray:
-    """Return, as (meanings,), the first meaning that looks like each."""
-    first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), meaning) for meaning, row in enumerate(features)])
 
 
 def _urns(count: int, choices: int, weight: float) -> np.ndarray:
@@ -75,37 +72,22 @@ def _shares(urns: np.ndarray) -> np.ndarray:
 
 @compiled
 def play(
-    speaker: np.ndarray,
-    listener: np.ndarray,
-    percepts: np.ndarray,
-    payoffs: np.ndarray,
-    rows: np.ndarray,
-    intact: float,
-    rule: UrnRule,
-    rng: np.ndarray,
+    speaker: np.ndarray, listener: np.ndarray, percepts: np.ndarray, paid: Any, rule: UrnRule, rng: np.ndarray
 ) -> float:
-    """Play a round for each meaning perceived, paid from its row of `payoffs`. Return the sum of the rewards.
-
-    A word arrives with the chance `intact`, and otherwise as any other.
-    """
-    earned = 0.0
+    """Play a round for each percept, and return the total reward. `paid` is payoffs, and each round's row of them."""
+    (payoffs, rows), earned = paid, 0.0
     for index, percept in enumerate(percepts):
-        heard = word = _draw(speaker[percept], rng)
-        if intact < 1 and uniform(rng) >= intact:
+        heard = word = locate(speaker[percept], len(listener), uniform(rng) * speaker[percept, -1])
+        if rule.intact < 1 and uniform(rng) >= rule.intact:
             heard = below(rng, len(listener) - 1)
             heard += heard >= word
-        guess = _draw(listener[heard], rng)
+        guess = locate(listener[heard], len(speaker), uniform(rng) * listener[heard, -1])
         reward = payoffs[rows[index], guess]
         gain = rule.slope * reward + rule.offset
         _reinforce(speaker[percept], word, gain, rule.kept)
         _reinforce(listener[heard], guess, gain, rule.kept)
         earned += reward
     return earned
-
-
-@inlined
-def _draw(urn: np.ndarray, rng: np.ndarray) -> int:
-    return locate(urn, len(urn) - 1, uniform(rng) * urn[-1])
 
 
 @inlined

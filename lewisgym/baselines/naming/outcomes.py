@@ -30,31 +30,19 @@ class NamingRuns(NamedTuple):
     """(runs, kept agents, 2, cells) are the lexicons at the end."""
 
 
-def growing_checkpoints(first: int, horizon: int, growth: float) -> np.ndarray:
-    """Return steps that end with the horizon. They grow by a factor, since a run may end at any scale."""
-    first = min(max(first, 1), horizon)
-    count = min(1 + int(np.ceil(np.log(horizon / first) / np.log(growth))), CHECKPOINTS)
-    return np.unique(np.geomspace(first, horizon, count).round().astype(np.int64))
-
-
 def curve_steps(game: PopulationGame) -> np.ndarray:
-    if isinstance(game, NamingGame):
-        first = game.n_agents * game.n_meanings // game.interactions_per_step
-        return growing_checkpoints(first, game.horizon, 2)
-    return growing_checkpoints(game.n_agents // (10 * game.interactions_per_step), game.horizon, 1.1)
+    """Return steps that end with the horizon. They grow by a factor, since a run may end at any scale."""
+    first, growth = (game.n_agents * game.n_meanings, 2) if isinstance(game, NamingGame) else (game.n_agents // 10, 1.1)
+    first = min(max(first // game.interactions_per_step, 1), game.horizon)
+    count = min(1 + int(np.ceil(np.log(game.horizon / first) / np.log(growth))), CHECKPOINTS)
+    return np.unique(np.geomspace(first, game.horizon, count).round().astype(np.int64))
 
 
 def empty_runs(game: NamingGame, count: int) -> NamingRuns:
     steps, cells = curve_steps(game), game.n_meanings * game.n_signals
     kept = min(max(KEPT_CELLS // cells, 1), game.n_agents)
-    return NamingRuns(
-        steps,
-        np.zeros((count, len(steps))),
-        np.zeros(count, np.int64),
-        np.full(count, np.nan),
-        np.zeros((count, cells)),
-        np.zeros((count, kept, 2, cells), np.float32),
-    )
+    curves = np.zeros((count, len(steps))), np.zeros(count, np.int64), np.full(count, np.nan)
+    return NamingRuns(steps, *curves, np.zeros((count, cells)), np.zeros((count, kept, 2, cells), np.float32))
 
 
 def naming_outcomes(game: NamingGame, runs: NamingRuns) -> list[Outcome]:
