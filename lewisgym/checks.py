@@ -120,6 +120,13 @@ def distributions(name: str, value: Any, shape: tuple[int | None, ...] | None = 
     return array / totals
 
 
+def shares(name: str, weights: Any, shape: tuple[int | None, ...]) -> np.ndarray:
+    """Normalized weights. Those that sum to 1 already keep every bit, so that a copy of a game is the same game."""
+    array = table(name, weights, shape)
+    normalized = distributions(name, array)
+    return array if (abs(array.sum(-1) - 1) < 1e-12).all() else normalized
+
+
 def refuse(name: str, array: np.ndarray, bad: np.ndarray, rule: str) -> None:
     """Name the first entry of `array` that `bad` marks, if there is one."""
     if bad.any():

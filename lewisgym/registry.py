@@ -98,6 +98,13 @@ REFERENCE = Family(
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
     },
 )
+MESSAGE = Family(
+    episode="envs.signaling.message:MessageEpisode",
+    agents={
+        "random": RANDOM,
+        "sb3:<algorithm>": SB3,
+    },
+)
 NAMING = Family(
     episode="envs.naming.episode:NamingEpisode",
     trainer="baselines.naming.stepwise:StepwiseNaming",
@@ -195,6 +202,7 @@ GAMES = {
     "Color-v0": GameEntry("games.color:color", "Naming the 330 chips of the World Color Survey", SIGNALING),
     "Numeral-v0": GameEntry("games.numerals:numerals", "Naming the numbers from 1 up", SIGNALING),
     "Reference-v0": GameEntry("games.reference:reference", "Pointing out a target in a context of meanings", REFERENCE),
+    "Message-v0": GameEntry("games.message:MessageGame", "Messages of several symbols about attributes", MESSAGE),
     "Dialogue-v0": GameEntry("games.dialogue:DialogueGame", "Talk in which the listener may ask", DIALOGUE),
     "Naming-v0": GameEntry("games.naming:naming", "A population agrees on signals for meanings", NAMING),
     "MinimalNaming-v0": GameEntry(

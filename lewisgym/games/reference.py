@@ -1,7 +1,7 @@
 """Pointing out a target among a few meanings (Carlsson and Dubhashi 2022; Frank and Goodman 2012)."""
 
 import functools
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,13 +9,11 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.base import Game
+from lewisgym.games.contexts import MAX_CONTEXT, ContextSampler, pick, position_of
 from lewisgym.games.signaling import SignalingGame
 
 DOMAINS = {"color": "Color-v0", "numeral": "Numeral-v0"}
 DEFAULT_WORDS = 99
-MAX_CONTEXT = 512
-TICKET_BITS = 40
-"""The most needed meaning holds 2 to this power of whole tickets, so that no rounding can draw one twice."""
 
 
 def reference(
@@ -62,8 +60,7 @@ class Scenes(NamedTuple):
     @property
     def position(self) -> Array:
         """(...) the target's position in the context."""
-        found = self.context == self.target[..., None]
-        return namespace(found).astype(found, self.context.dtype).argmax(-1)
+        return position_of(self.target, self.context)
 
     @property
     def seen(self) -> None:
@@ -81,16 +78,13 @@ class Heard(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ReferenceGame(SignalingGame):
+class ReferenceGame(SignalingGame, ContextSampler):
     """A signaling game in which a guess is a position in the context. `payoff` is by the two meanings."""
 
     domain: SignalingGame
     context_size: int
     similarity: Array
     """(meanings, meanings) Z, which is the domain's payoff."""
-    tickets: Array = field(init=False)
-    last_tickets: Array = field(init=False)
-    uniform: bool = field(init=False)
 
     family = registry.REFERENCE
     evaluator = "evaluation.context_scores:ReferenceEvaluator"
@@ -101,14 +95,11 @@ class ReferenceGame(SignalingGame):
     def __post_init__(self) -> None:
         super().__post_init__()
         largest = min(int(np.count_nonzero(self.need)), MAX_CONTEXT)
-        tickets = np.ceil(self.need / self.need.max() * 2**TICKET_BITS).astype(np.int64)
         vars(self).update(
             context_size=checks.whole("context_size", self.context_size, 2, largest),
             similarity=checks.table("similarity", self.similarity, self.payoff.shape),
-            tickets=tickets,
-            last_tickets=tickets.cumsum() - 1,
-            uniform=not np.ptp(tickets),
         )
+        self._draw_contexts_by(self.need)
         Game.__post_init__(self)
 
     def restricted_to(self, kept: np.ndarray) -> Self:
@@ -117,39 +108,7 @@ class ReferenceGame(SignalingGame):
 
     def draw(self, stream: Stream, *shape: int) -> Any:
         """The one sampler of `Scenes`."""
-        context = self.contexts(stream, *shape)
-        position = namespace(context).astype(self.context_size * stream.uniform(*shape), context.dtype)
-        return Scenes(pick(context, position), context)
-
-    def contexts(self, stream: Stream, *shape: int, including: Array | None = None) -> Array:
-        """(..., context_size) meanings drawn by need without replacement, in random order.
-
-        `including` (...) gives the first that is drawn. The work does not grow with the number of meanings.
-        """
-        xp = namespace(self.tickets)
-        draws = xp.astype(stream.uniform(self.context_size, *shape), xp.float64)
-        # A drawn meaning's tickets leave the row, and the rest close up: `gap` is where they were.
-        drawn, width, gap = (xp.empty_like(draws, dtype=xp.int64) for _ in range(3))
-        left = self.last_tickets[-1] + 1
-        for count in range(self.context_size):
-            ticket = xp.astype(draws[count] * left, xp.int64)
-            passed = width[:count] * (gap[:count] <= ticket)
-            skipped = passed.sum(0)
-            drawn[count] = self._holder(ticket + skipped) if count or including is None else including
-            width[count] = rows(self.tickets, drawn[count])
-            gap[:count] -= width[count] * (passed == 0)
-            gap[count] = rows(self.last_tickets, drawn[count]) + 1 - width[count] - skipped
-            left = left - width[count]
-        context = xp.moveaxis(drawn, 0, -1)
-        if self.uniform and including is None:
-            return context
-        # Needed meanings tend to be drawn first.
-        return xp.take_along_axis(context, stream.uniform(*context.shape).argsort(-1), axis=-1)
-
-    def _holder(self, ticket: Array) -> Array:
-        if self.uniform:
-            return ticket >> TICKET_BITS
-        return namespace(ticket).searchsorted(self.last_tickets, ticket)
+        return Scenes(*self.targets_in_contexts(stream, *shape))
 
     def similarities(self, context: Array) -> Array:
         """(..., context_size, context_size) Z within each context."""
@@ -196,8 +155,3 @@ class ReferenceGame(SignalingGame):
     @property
     def palette(self) -> np.ndarray:
         return self.domain.palette
-
-
-def pick(context: Array, position: Array) -> Array:
-    """(...) the entry of (..., context_size) at each position."""
-    return namespace(context).take_along_axis(context, position[..., None], axis=-1)[..., 0]

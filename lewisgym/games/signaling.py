@@ -66,14 +66,14 @@ class SignalingGame(Game):
 
     def __post_init__(self) -> None:
         self._align_tables()
-        need = _shares("need", self.need, (None,))
+        need = checks.shares("need", self.need, (None,))
         n = checks.whole("the length of need", len(need), high=MAX_MEANINGS)
         features = checks.table("features", self.features)
         vars(self).update(
             need=need,
             payoff=checks.table("payoff", self.payoff, (n, n)),
             features=checks.table("features", features[:, None] if features.ndim == 1 else features, (n, None)),
-            meanings=None if self.meanings is None else _shares("meanings", self.meanings, (n, None)),
+            meanings=None if self.meanings is None else checks.shares("meanings", self.meanings, (n, None)),
         )
         object.__setattr__(self, "n_words", checks.whole("n_words", self.n_words, high=MAX_WORDS))
         checks.one_of("channel", self.channel, ("discrete", "continuous"))
@@ -187,13 +187,6 @@ class SignalingGame(Game):
     def palette(self) -> np.ndarray:
         """(meanings, 3) a color in [0, 1] for each meaning, for rendering."""
         return spectrum(self.n_meanings)
-
-
-def _shares(name: str, weights: Any, shape: tuple[int | None, ...]) -> np.ndarray:
-    """Normalized weights. Those that sum to 1 already keep every bit, so that a copy of a game is the same game."""
-    table = checks.table(name, weights, shape)
-    shares = checks.distributions(name, table)
-    return table if (abs(table.sum(-1) - 1) < 1e-12).all() else shares
 
 
 def spectrum(size: int) -> np.ndarray:
