@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lewisgym import checks
-from lewisgym.experiments.scorecard import BEST, OVERALL, Scores
+from lewisgym.experiments.scorecard import BEST, OVERALL, Scores, entrants
 from lewisgym.experiments.statistics import mean_interval
 
 COLUMNS = ["measure", "difference", "low", "high", "seeds"]
@@ -27,6 +27,11 @@ def agents_of(results: Any) -> list[str]:
     """Return the agents that have runs, or in a benchmark a score."""
     named = list(_scores(results).by_agent) if _is_scored(results) else []
     return list(dict.fromkeys([*named, *(agent_of(part) for part in results.parts if part.unit == "seed")]))
+
+
+def palette_order(results: Any) -> list[str]:
+    """Return a benchmark's agents in the order of their colors. Random play is gray, and takes none of the first."""
+    return sorted(dict.fromkeys([*entrants(results.notes), *map(agent_of, results.parts)]), key="random".__eq__)
 
 
 def compare(results: Any, first: str, other: Any, second: str) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from lewisgym.experiments.comparison import SCORE, Unpaired, agents_of
+from lewisgym.experiments.comparison import SCORE, Unpaired, agent_of, agents_of
 from lewisgym.experiments.encoding import described
 from lewisgym.experiments.files import as_png, atomically
 from lewisgym.experiments.results import Part, Results, load
@@ -67,13 +68,18 @@ def _section(name: str, results: Results) -> dict[str, Any]:
     elif results.is_benchmark:
         section["tables"] = {benchmark_title(results): scorecard_cells(results)}
         section["remarks"] = remarks(results)
-        section["tasks"] = {
-            name: {**rule, "id": (own := results.select(task=name)).id, "pictures": _encoded(_drawn(own))}
-            for name, rule in results.notes["tasks"].items()
-        }
+        section["tasks"] = {task: rule | _task(results, task) for task, rule in results.notes["tasks"].items()}
     else:
         section["tables"] = summaries(results)
     return section | {"pictures": _encoded(section["pictures"])}
+
+
+def _task(results: Results, task: str) -> dict[str, Any]:
+    """Return a task's game and pictures, whose legends name only the agents."""
+    parts = results.select(task=task).parts
+    own = Results([replace(part, settings=part.settings | {"labels": {"agent": agent_of(part)}}) for part in parts])
+    pictures = list(_encoded(_drawn(own)).items())
+    return {"id": own.id, "picture": dict(pictures[:1]), "pictures": dict(pictures[1:])}
 
 
 def _compared(results: Results) -> list[str]:

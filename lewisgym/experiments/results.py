@@ -5,7 +5,7 @@ import functools
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,8 @@ class Part:
     """The runs, by seed."""
     source: Any = None
     """The game, or what reads it from a folder."""
+    color: int | None = None
+    """Its agent's place in the palette, where that is not the part's own place among the results."""
 
     def __repr__(self) -> str:
         return f"<Part: {self.settings['id']}, {self.title}, {len(self.outcomes)} runs>"
@@ -156,6 +158,9 @@ class Results:
     def select(self, **labels: Any) -> "Results":
         """The parts of a sweep that have these values: `results.select(n_words=8)`."""
         parts = list(self.parts)
+        if self.is_benchmark:
+            agents = comparison.palette_order(self)
+            parts = [replace(part, color=agents.index(part.labels["agent"])) for part in parts]
         for name, value in labels.items():
             checks.one_of("swept argument", name, parts[0].labels)
             if value not in (values := [part.labels[name] for part in parts]):

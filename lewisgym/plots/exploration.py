@@ -1,6 +1,6 @@
 """Stopping times and lower bounds in pure exploration."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from lewisgym.plots import style
 MOST_DOTS = 300
 
 
-def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None) -> Axes:
+def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None, colors: Sequence[Any] = ()) -> Axes:
     """A row for each named table of runs: their stopping times, the mean, and the lower bound on that mean.
 
     Runs that reached the horizon are crosses. They leave no mean, and the row's name counts them.
@@ -24,10 +24,10 @@ def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None) -
     ax = style.axes(ax)
     names = []
     for row, (name, table) in enumerate(tables.items()):
-        dots = table.iloc[:MOST_DOTS]
+        dots, color = table.iloc[:MOST_DOTS], colors[row] if colors else style.color(row)
         heights = row + np.random.default_rng(row).uniform(-0.25, 0.25, len(dots))
         for chosen, marker in ((dots["stopped"], "."), (~dots["stopped"], "x")):
-            ax.plot(dots["pulls"][chosen], heights[chosen], marker, color=style.color(row), alpha=0.4, markersize=4)
+            ax.plot(dots["pulls"][chosen], heights[chosen], marker, color=color, alpha=0.4, markersize=4)
         ax.plot(table["stopping_time"].mean(skipna=False), row, "kD", markersize=5, label=None if row else "mean")
         if (bound := table["lower_bound"].mean()) > 0:
             ax.plot([bound, bound], [row - 0.5, row + 0.5], "k--", linewidth=1, label=None if row else "lower bound")

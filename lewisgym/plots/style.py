@@ -17,8 +17,15 @@ COLORS = (
     "#7B4F9D",
     "#8C564B",
     "#999933",
-    "#444444",
+    "#332288",
+    "#882255",
+    "#44AA99",
+    "#117733",
+    "#EE3377",
+    "#DDCC77",
 )
+CHANCE = "#999999"
+"""Random play has this color everywhere."""
 
 
 def color(index: int) -> str:
@@ -50,5 +57,13 @@ def as_text(text: str | None) -> str | None:
 
 def legend(ax: Axes, **options: Any) -> None:
     """A legend, unless it would be empty or too long to read."""
-    if 0 < len(ax.get_legend_handles_labels()[0]) <= len(COLORS) + 4:
+    if 0 < len(ax.get_legend_handles_labels()[0]) <= len(COLORS) + 3:
         ax.legend(**{"frameon": False, "fontsize": "small", **options})
+
+
+def legend_beside(figure: Figure) -> None:
+    """Widen a figure by one legend for all its panels, where it hides no curve."""
+    entries = {label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    if 0 < len(entries) <= len(COLORS) + 3:
+        figure.set_figwidth(figure.get_figwidth() + min(0.7 + 0.07 * max(map(len, entries)), 4))
+        figure.legend(entries.values(), entries, loc="outside right center", frameon=False, fontsize="small")

@@ -8,15 +8,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lewisgym.experiments.pictures.general import MOST_EXAMPLES
+from lewisgym.experiments.pictures.general import MOST_EXAMPLES, color_of
 from lewisgym.experiments.results import Part, Results
 from lewisgym.plots import style
 from lewisgym.plots.regret import log_term, regret_curve
 
 TERMS = {"lai_robbins": ("Lai-Robbins term", "--"), "cluster_term": ("clusters' leading term", ":")}
 BANDS = "Mean ± standard deviation over seeds"
-HEADROOM = 2.5
+HEADROOM = 1.5
 """A term higher than this many times the regret would flatten the curves, so it is divided by a power of 10."""
+OUTLIER = 6
+"""A regret of this many times the middle agent's leaves the panel, as random play's does. The legend has its end."""
 
 
 def regret(results: Results) -> Figure:
@@ -41,16 +43,30 @@ def regret_panel(parts: list[Part], ax: Axes) -> None:
     shared = [name for name, value in first.labels.items() if all(part.labels[name] == value for part in parts)]
     shared = [name for name in shared if name != "agent"]
     ax.set_title(str(style.as_text(_described(first, shared))), fontsize="medium")
+    highest, steps = _highest_shown(parts), np.unique(first.curves["step"])
     for index, part in enumerate(parts):
         label = _described(part, [name for name in part.labels if name not in shared]) or part.settings["agent"]
-        regret_curve(part.curves, "step", ax, label, style.color(index))
-    highest, steps = ax.dataLim.y1, np.unique(first.curves["step"])
+        final = part.table.regret.mean()
+        regret_curve(
+            part.curves, "step", ax, label + f" (to {final:,.0f})" * bool(final > highest), color_of(part, index)
+        )
+    top = highest
     for name, (label, linestyle) in TERMS.items():
         if name in first.systems and (coefficient := np.median(first.systems[name])) > 0:
             excess = coefficient * np.log(steps[-1]) / (HEADROOM * highest) if highest > 0 else 0
             divisor = 10 ** math.ceil(math.log10(max(excess, 1)))
             log_term(coefficient / divisor, steps, ax, label + (f" / {divisor:,}" if divisor > 1 else ""), linestyle)
+            top = max(top, coefficient / divisor * np.log(steps[-1]))
+    if top > 0:
+        ax.set_ylim(0, 1.05 * top)
     style.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _highest_shown(parts: list[Part]) -> float:
+    """Return the top of the bands that matter: all but random play's and the outliers'."""
+    finals = [part.table.regret for part in parts if part.settings["agent"] != "random"] or [parts[0].table.regret]
+    middle = np.quantile([each.mean() for each in finals], 0.5, method="lower") or np.inf
+    return max(each.mean() + np.nan_to_num(each.std()) for each in finals if each.mean() <= OUTLIER * middle)
 
 
 def final_regret(results: Results) -> Figure | None:
@@ -66,13 +82,16 @@ def final_regret(results: Results) -> Figure | None:
 
 
 def sweep_panel(results: Results, swept: str, ax: Axes) -> None:
-    lines: dict[str, list[pd.DataFrame]] = {}
+    lines: dict[str, list[Part]] = {}
     for part in results.parts:
         label = _described(part, [name for name in part.labels if name != swept]) or part.settings["agent"]
-        lines.setdefault(label, []).append(part.table.assign(**{swept: part.labels[swept]}))
-    for index, (label, tables) in enumerate(lines.items()):
-        regret_curve(pd.concat(tables), swept, ax, label, style.color(index))
-    ax.set(ylabel="final regret", ylim=(0, None))
+        lines.setdefault(label, []).append(part)
+    for index, (label, parts) in enumerate(lines.items()):
+        runs = pd.concat([part.table.assign(**{swept: part.labels[swept]}) for part in parts])
+        regret_curve(runs, swept, ax, label, color_of(parts[0], index))
+    values = {part.labels[swept] for part in results.parts}
+    points = ([part for part in results.parts if part.labels[swept] == x] for x in values)
+    ax.set(ylabel="final regret", ylim=(0, 1.05 * max(map(_highest_shown, points)) or None))
     style.legend(ax)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from lewisgym.experiments.pictures.general import color_of
 from lewisgym.experiments.results import Results
 from lewisgym.plots import exploration, style
 
@@ -10,11 +11,12 @@ MOST_ROWS, MOST_ARMS, POINTS = 40, 100, 80
 
 
 def stopping_times(results: Results) -> Figure | None:
-    tables = {part.title: part.table for part in results.parts[:MOST_ROWS] if part.table["lower_bound"].notna().any()}
+    parts = [part for part in results.parts[:MOST_ROWS] if part.table["lower_bound"].notna().any()]
+    tables = {part.title: part.table for part in parts}
     if not tables:
         return None
     figure, axes = style.panels(size=(6.5, 1.6 + 0.45 * len(tables)))
-    exploration.stopping_times(tables, axes[0, 0])
+    exploration.stopping_times(tables, axes[0, 0], [color_of(part, row) for row, part in enumerate(parts)])
     return figure
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from lewisgym.experiments.pictures.general import learning_curves
+from lewisgym.experiments.pictures.general import color_of, learning_curves
 from lewisgym.experiments.results import Results
 from lewisgym.plots import style
 
@@ -18,7 +18,7 @@ def rewards_and_optima(results: Results) -> Figure:
     ax = style.axes(axes[0, 0])
     for row, part in enumerate(parts):
         heights = row + np.linspace(-0.25, 0.25, len(part.table) + 2)[1:-1]
-        ax.scatter(part.table["reward"], heights, 14, style.color(row), alpha=0.7, linewidths=0)
+        ax.scatter(part.table["reward"], heights, 14, color_of(part, row), alpha=0.7, linewidths=0)
     for name, (label, marker) in OPTIMA.items():
         values = [part.table[name].iloc[0] for part in parts]
         ax.plot(values, range(len(parts)), marker, color="black", markersize=12, fillstyle="none", label=label)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from lewisgym import plots
@@ -12,10 +13,26 @@ from lewisgym.plots import style
 MOST_EXAMPLES = 6
 
 
+def color_of(part: Part, index: int) -> str:
+    """Return the color of a part that has this place in a picture. A benchmark's agents keep theirs on every task."""
+    if part.labels.get("agent") == "random":
+        return style.CHANCE
+    return style.color(index if part.color is None else part.color)
+
+
+def in_rounds(part: Part) -> pd.DataFrame:
+    """Return a part's curves. Under a budget their time is in rounds, however many of those an agent's step takes."""
+    if "rounds" not in part.settings or not len(part.curves):
+        return part.curves
+    time = part.curves.columns[1]
+    rounds = part.curves[time] * (part.settings["rounds"] / part.curves[time].max())
+    return part.curves.assign(**{time: rounds}).rename(columns={time: "round"})
+
+
 def learning_curves(results: Results) -> Figure | None:
     """A panel for each measure that was followed over time."""
-    parts = [(index, part) for index, part in enumerate(results.parts) if len(part.curves)]
-    panels = dict.fromkeys((p.curves.columns[1], measure) for _, p in parts for measure in p.curves.columns[2:])
+    parts = [(index, part, in_rounds(part)) for index, part in enumerate(results.parts) if len(part.curves)]
+    panels = dict.fromkeys((curves.columns[1], measure) for *_, curves in parts for measure in curves.columns[2:])
     if not panels:
         return None
     columns = min(len(panels), 3)
@@ -23,10 +40,10 @@ def learning_curves(results: Results) -> Figure | None:
     for ax in axes.flat[len(panels) :]:
         ax.remove()
     for ax, (time, measure) in zip(axes.flat, panels, strict=False):
-        for index, part in parts:
-            if {time, measure} <= set(part.curves):
-                plots.learning_curve(part.curves, time, measure, ax, part.title, style.color(index))
-        style.legend(ax)
+        for index, part, curves in parts:
+            if {time, measure} <= set(curves):
+                plots.learning_curve(curves, time, measure, ax, part.title, color_of(part, index))
+    style.legend_beside(figure)
     figure.suptitle("Median and quartiles over seeds", fontsize="medium")
     return figure
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from lewisgym.experiments.pictures.general import examples
+from lewisgym.experiments.pictures.general import color_of, examples
 from lewisgym.experiments.results import Results
 from lewisgym.plots import population, style
 
@@ -14,12 +14,12 @@ def convergence(results: Results) -> Figure:
     measures = results.parts[0].curves.columns[2:]
     figure, (axes,) = style.panels(1, 1 + len(measures), (4.2, 3.3))
     for index, part in enumerate(results.parts):
-        end, color = part.curves.step.max(), style.color(index)
+        end, color = part.curves.step.max(), color_of(part, index)
         population.share_converged(part.table.converged_at, end, axes[0], part.title, color=color)
         for ax, measure in zip(axes[1:], measures, strict=True):
             population.over_time(part.curves, measure, ax, color=color)
             ax.set_title("Median and quartiles over seeds", fontsize="medium")
-    style.legend(axes[0])
+    style.legend_beside(figure)
     return figure
 
 

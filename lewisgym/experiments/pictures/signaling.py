@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from lewisgym import metrics, plots
 from lewisgym.datasets import load_wcs
-from lewisgym.experiments.pictures.general import MOST_EXAMPLES, examples, learning_curves
+from lewisgym.experiments.pictures.general import MOST_EXAMPLES, color_of, examples, learning_curves
 from lewisgym.experiments.results import Part, Results
 from lewisgym.games.color import ColorGame
 from lewisgym.games.signaling import SignalingGame
@@ -45,7 +45,7 @@ def panels_by(
             named = part.game.need > 0 if part.unit == "seed" else speaker_of(part, row).any(1)
             if (key := (*of_game, named.tobytes())) not in groups:
                 groups[key] = part.game.restricted_to(named), {}
-            groups[key][1].setdefault(index, Runs(part, style.color(index), [])).rows.append(row)
+            groups[key][1].setdefault(index, Runs(part, color_of(part, index), [])).rows.append(row)
     shown = list(groups.values())[:MOST_EXAMPLES]
     across = columns or min(len(shown), 3)
     figure, axes = style.panels(len(shown) if columns else -(-len(shown) // across), across, size)
