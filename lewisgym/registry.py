@@ -72,13 +72,12 @@ SIGNALING = Family(
     batched="baselines.batched_signaling:BatchedPair",
     vector="envs.signaling.vector:SignalingVectorEnv",
     agents={
-        "reinforce": AgentEntry("baselines.reinforce:Reinforce", "Two networks trained by REINFORCE"),
-        "iterated": AgentEntry("baselines.iterated:Iterated", "Neural iterated learning"),
+        "reinforce": AgentEntry("baselines:Reinforce", "Two networks trained by REINFORCE"),
+        "iterated": AgentEntry("baselines:Iterated", "Neural iterated learning"),
+        "gumbel": AgentEntry("baselines:Gumbel", "Two networks trained through a Gumbel-softmax word"),
         "sb3:<algorithm>": SB3,
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),
-        "dropout-thompson": AgentEntry(
-            "baselines.dropout_thompson:DropoutThompson", "Reward networks that explore by dropout"
-        ),
+        "dropout-thompson": AgentEntry("baselines:DropoutThompson", "Reward networks that explore by dropout"),
         "roth-erev": AgentEntry("baselines:RothErev", "Urn learning from rewards"),
         "replicator": AgentEntry("baselines:Replicator", "The two-population replicator dynamic"),
         "q-learning": AgentEntry("baselines:QLearning", "Optimistic tabular Q-learning"),
@@ -92,7 +91,7 @@ REFERENCE = Family(
     batched="baselines.batched_signaling:BatchedReferencePair",
     vector=SIGNALING.vector,
     agents={
-        "pragmatic": AgentEntry("baselines.reference.pragmatic:Pragmatic", "Lexicon networks that learn through RSA"),
+        "pragmatic": AgentEntry("baselines:Pragmatic", "Lexicon networks that learn through RSA"),
         "q-learning": AgentEntry("baselines:ReferenceQLearning", "Optimistic tabular Q-learning"),
         "sb3:<algorithm>": SB3,
         "random": AgentEntry("baselines.signaling:RandomPair", "Uniformly random play"),

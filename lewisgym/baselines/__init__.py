@@ -29,6 +29,7 @@ _HOMES = {
     "Explorer": "constrained.explorer",
     "Ranker": "ordering.ranker",
     "DropoutThompson": "dropout_thompson",
+    "Gumbel": "gumbel",
     "Iterated": "iterated",
     "Pragmatic": "reference.pragmatic",
     "Reinforce": "reinforce",

@@ -37,12 +37,6 @@ class Dropout(nn.Dropout):
         return hidden * (torch.rand_like(ones) >= self.p).div(1 - self.p)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ThompsonPlay(Play):
-    scaled_reward: Tensor
-    """(batch,) the reward, brought into the range from 0 to 1 that a sigmoid predicts."""
-
-
 @accelerated("kernels.dropout_thompson:DropoutThompsonKernel")
 @dataclass(frozen=True, kw_only=True)
 class DropoutThompson(FixedStepsTrainer):
@@ -78,7 +72,8 @@ class DropoutThompson(FixedStepsTrainer):
         message = one_hot(heard, game.n_words, inputs.dtype) if game.channel == "discrete" else heard
         listener = greedy(networks.listener(message))
         reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=inputs.dtype)
-        return ThompsonPlay(
+        return Play(
+            game=game,
             rounds=rounds,
             networks=networks,
             speaker=speaker,
@@ -86,13 +81,12 @@ class DropoutThompson(FixedStepsTrainer):
             word=speaker.action,
             reward=reward,
             advantage=reward - baseline,
-            scaled_reward=scaled(game, reward),
         )
 
-    def loss(self, play: ThompsonPlay) -> Tensor:
+    def loss(self, play: Play) -> Tensor:
         """Return the sum of both players' mean squared errors, in predicting the reward of what they did."""
         predicted = torch.stack([play.speaker.logit, play.listener.logit]).sigmoid()
-        return (predicted - play.scaled_reward).square().mean(1).sum()
+        return (predicted - scaled(play.game, play.reward)).square().mean(1).sum()
 
     def learn(self, training: Training) -> list[Outcome]:
         game, networks = training.game, training.new_networks()
@@ -129,6 +123,7 @@ def greedy(logits: Tensor) -> Choice:
 
 
 def scaled(game: SignalingGame, reward: Tensor) -> Tensor:
+    """Return the reward, brought into the range from 0 to 1 that a sigmoid predicts."""
     low, high = game.reward_table.min().clamp_max(0), game.reward_table.max().clamp_min(1)
     return (reward - low) / (high - low)
 

@@ -21,15 +21,14 @@ from lewisgym import checks, metrics
 from lewisgym.arrays import place, to_numpy
 from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.neural.execution import running
-from lewisgym.baselines.neural.imitation import Imitation, Samples, sample_language
+from lewisgym.baselines.neural.imitation import Imitation, Samples, cross_entropy, sample_language
 from lewisgym.baselines.neural.networks import Stack
-from lewisgym.baselines.neural.play import Choice
+from lewisgym.baselines.neural.saved import EarlierRuns
 from lewisgym.baselines.neural.trainer import MAX_ENTRIES
 from lewisgym.baselines.neural.training import Phase, Training
 from lewisgym.baselines.reinforce import PolicyGradient
 from lewisgym.baselines.systems import plane_position
 from lewisgym.baselines.trainer import Block, Outcome, split_seed
-from lewisgym.evaluation.tables import speaker_table, with_words
 from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.stopping import has_settled
 
@@ -44,9 +43,6 @@ class Iterated(PolicyGradient):
     communication: bool = True
     transmission: bool = True
     bottleneck: int = 300
-    start: Any = None
-    """The (meanings, words) system that the first generation imitates; by default an untrained speaker.
-    For color, a bare array is in chart order, and a DataFrame is aligned by cell or chip number."""
     phase_steps: int = 1000
     imitation_batch_size: int = 12
     double_softmax: bool = True
@@ -54,7 +50,7 @@ class Iterated(PolicyGradient):
     complexity is the same, but runs rarely meet the stopping rule."""
 
     def learn(self, training: Training) -> list[Outcome]:
-        networks, start = training.new_networks(), self._start(training.game)
+        networks, start = self.first_networks(training), self.first_language(training.game)
         systems = self.speaker_tables(training, networks) if start is None else place(start, training.device)
         systems = systems.expand(len(training.seeds), -1, -1)
         samples = sample_language(training, systems, self.bottleneck)
@@ -99,7 +95,7 @@ class Iterated(PolicyGradient):
 
     def imitation_loss(self, logits: Tensor, words: Tensor) -> Tensor:
         """Return one seed's mean cross-entropy, from the speaker's (batch, words) logits and (batch,) samples."""
-        return -Choice(logits.softmax(-1) if self.double_softmax else logits, action=words).log_probability.mean()
+        return cross_entropy(logits.softmax(-1) if self.double_softmax else logits, words)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -109,7 +105,7 @@ class Iterated(PolicyGradient):
             checks.flag(name, getattr(self, name))
         if not self.communication and not self.transmission:
             raise ValueError("communication and transmission cannot both be False; nothing would learn")
-        if self.start is not None and not self.transmission:
+        if self.start is not None and not isinstance(self.start, EarlierRuns) and not self.transmission:
             raise ValueError("start is passed on by transmission, so transmission cannot be False")
 
     def check(self, game: SignalingGame) -> None:
@@ -117,10 +113,6 @@ class Iterated(PolicyGradient):
         size = max(self.bottleneck, self.imitation_batch_size) * (game.features.shape[1] + game.n_words + self.hidden)
         what = "the numbers per seed that bottleneck, imitation_batch_size and the game need"
         checks.whole(what, size, high=MAX_ENTRIES)
-        self._start(game)
-
-    def _start(self, game: SignalingGame) -> np.ndarray | None:
-        return None if self.start is None else with_words(speaker_table(game, self.start, "start"), game, "start")
 
 
 class Trajectory:

@@ -1,32 +1,30 @@
 """A speaker and a listener who learn from their shared reward (Kågebäck et al. 2020; Carlsson et al. 2024)."""
 
-import copy
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lewisgym import checks
-from lewisgym.arrays import one_hot, to_numpy
+from lewisgym import checks, metrics
+from lewisgym.arrays import one_hot
 from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.neural import modules
-from lewisgym.baselines.neural.execution import running
-from lewisgym.baselines.neural.networks import Networks, Stack
+from lewisgym.baselines.neural.imitation import teach
+from lewisgym.baselines.neural.networks import Networks
+from lewisgym.baselines.neural.pair import PairTrainer
 from lewisgym.baselines.neural.play import Choice, Play
-from lewisgym.baselines.neural.trainer import FixedStepsTrainer, NeuralTrainer
-from lewisgym.baselines.neural.training import Training
-from lewisgym.baselines.systems import outcome, plane_position
+from lewisgym.baselines.neural.saved import PLAYERS
+from lewisgym.baselines.neural.trainer import FixedStepsTrainer
+from lewisgym.baselines.neural.training import Training, origin_and_unit
+from lewisgym.baselines.systems import plane_position
 from lewisgym.baselines.trainer import MAX_STEPS, Outcome, checkpoints
 from lewisgym.games.signaling import Rounds, SignalingGame
 
-SPREAD = 10.0
-"""The standard deviation of features on which the published settings work."""
-
 
 @dataclass(frozen=True, kw_only=True)
-class PolicyGradient(NeuralTrainer):
+class PolicyGradient(PairTrainer):
     """The players of `Reinforce` and `Iterated`. The defaults are those of Carlsson, Dubhashi and Regier (2024)."""
 
     batch_size: int = 50
@@ -35,21 +33,11 @@ class PolicyGradient(NeuralTrainer):
     activation: str = "sigmoid"
     embedding: bool = True
     """Whether the listener's hidden layer is an embedding or a linear layer; the activation follows either."""
-    speaker: Callable[[int, int], nn.Module] | None = None
-    """Takes the numbers of features and of words, and returns a module that gives logits."""
-    listener: Callable[[int, int], nn.Module] | None = None
-    """Takes the numbers of words and of meanings, and returns a module that gives logits."""
     entropy: float = 0.0
     """The weight of a bonus for the entropy of both players' choices."""
-    feature_spread: float | None = None
-    """The standard deviation to which features are brought. By default they suit the published settings."""
-
-    once_per_word: ClassVar[bool] = False
-    """Whether rounds with the same word can share the listener's output. `for_game` finds out."""
 
     def networks(self, game: SignalingGame) -> Networks:
-        sizes = {"speaker": (game.features.shape[1], game.n_words), "listener": (game.n_words, game.n_meanings)}
-        return Networks(**{name: self._network(name, *own) for name, own in sizes.items()})
+        return Networks(**{name: self._network(name, *sizes) for name, sizes in modules.sizes(game).items()})
 
     def _network(self, name: str, n_inputs: int, n_outputs: int) -> nn.Module:
         if (factory := getattr(self, name)) is not None:
@@ -60,7 +48,7 @@ class PolicyGradient(NeuralTrainer):
     def play(self, game: SignalingGame, networks: Networks, rounds: Rounds, inputs: Tensor, baseline: Tensor) -> Play:
         logits = networks.speaker(inputs)
         speaker = Choice(logits if rounds.noise is None else logits + rounds.noise)
-        message = self.message(game, speaker)
+        message = self.message(game, networks.speaker, speaker)
         if message is not None:
             word, listener = message.argmax(-1), Choice(networks.listener(message))
         elif self.once_per_word and game.n_words < len(inputs):
@@ -71,6 +59,7 @@ class PolicyGradient(NeuralTrainer):
             listener = Choice(networks.listener(one_hot(word, game.n_words, logits.dtype)))
         reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=logits.dtype)
         return Play(
+            game=game,
             rounds=rounds,
             networks=networks,
             speaker=speaker,
@@ -81,7 +70,7 @@ class PolicyGradient(NeuralTrainer):
             advantage=reward - baseline if message is None else reward,
         )
 
-    def message(self, game: SignalingGame, speaker: Choice) -> Tensor | None:
+    def message(self, game: SignalingGame, network: nn.Module, speaker: Choice) -> Tensor | None:
         """Return (batch, words) vectors through which the gradient passes, or None to send words."""
         return speaker.probabilities if game.channel == "continuous" else None
 
@@ -95,51 +84,11 @@ class PolicyGradient(NeuralTrainer):
     def entropy_bonus(self, play: Play) -> Tensor | float:
         return self.entropy and self.entropy * (play.speaker.entropy + play.listener.entropy).mean()
 
-    def spread(self, game: SignalingGame) -> float | None:
-        return self.feature_spread or (None if game.published_units else SPREAD)
-
-    def speaker_tables(self, training: Training, networks: Stack) -> Tensor:
-        """Return (seeds, meanings, words) without noise."""
-        return networks.evaluate(lambda own: own.speaker(training.every_meaning).softmax(-1))
-
-    def outcomes(
-        self, training: Training, networks: Stack, curves: dict[int, Any], listens: bool = True, **scores: Any
-    ) -> dict[int, Outcome]:
-        """Return by seed the outcomes of the wanted slots among those of `curves`. Each score is (seeds,)."""
-        game, words = training.game, torch.eye(training.game.n_words, device=training.device)
-        speakers = to_numpy(self.speaker_tables(training, networks))
-        listeners = to_numpy(networks.evaluate(lambda own: own.listener(words).softmax(-1).T))
-        if listens and (game.channel == "continuous" or game.channel_noise or game.perception_noise):
-            scores = {"reward": training.played_reward(networks), **scores}
-        found = {}
-        for slot, curve in curves.items():
-            if (seed := training.seeds[slot]) in training.block.wanted:
-                own = {name: values[slot].item() for name, values in scores.items()}
-                found[seed] = outcome(game, speakers[slot], listeners[slot] if listens else None, curve, **own)
-        return found
-
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.one_of("activation", self.activation, modules.ACTIVATIONS)
         checks.flag("embedding", self.embedding)
         checks.real("entropy", self.entropy)
-        if self.feature_spread is not None:
-            checks.positive("feature_spread", self.feature_spread)
-        for name in ("speaker", "listener"):
-            modules.check_factory(name, getattr(self, name))
-
-    def is_built_in(self, game: SignalingGame) -> bool:
-        return super().is_built_in(game) and self.speaker is None and self.listener is None
-
-    def for_game(self, game: SignalingGame) -> Self:
-        self.check(game)
-        fitted = copy.copy(self)
-        with running(0):
-            networks, words = self.networks(game), torch.eye(game.n_words)[:16]
-            modules.check_logits("speaker", networks.speaker, torch.randn(7, game.features.shape[1]), game.n_words)
-            modules.check_logits("listener", networks.listener, words, game.n_meanings)
-            vars(fitted).update(once_per_word=modules.is_rowwise(networks.listener, words))
-        return NeuralTrainer.for_game(fitted, game)
 
 
 @accelerated("kernels.reinforce:ReinforceKernel")
@@ -150,6 +99,8 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
     phase_steps: int | None = 1000
     """Adam and the baseline start afresh this often, or never for None. The default setting needs that:
     without it the speaker stays under 1 bit."""
+    fixed: str | None = None
+    """The player who does not learn, if any: "speaker" or "listener"."""
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "2024": {},
@@ -164,12 +115,24 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
         },
     }
 
+    def networks(self, game: SignalingGame) -> Networks:
+        """A fixed player of a language is exactly its speaker, or its Bayesian listener."""
+        networks, language = super().networks(game), self.first_language(game)
+        if language is not None and self.fixed == "speaker":
+            origin, unit = origin_and_unit(game, self.spread(game))
+            networks.speaker = modules.Lookup((game.features - origin) / unit, language)
+        if language is not None and self.fixed == "listener":
+            networks.listener = modules.Lookup(np.eye(game.n_words), metrics.bayesian_listener(game.need, language).T)
+        return networks
+
     def learn(self, training: Training) -> list[Outcome]:
-        networks = training.new_networks()
+        networks, language = self.first_networks(training), self.first_language(training.game)
+        if language is not None and self.fixed is None:
+            teach(training, networks, language)
         curves = self.take_steps(
             training,
             networks,
-            ["speaker", "listener"],
+            [player for player in PLAYERS if player != self.fixed],
             checkpoints(self.steps),
             lambda: plane_position(training.game, self.speaker_tables(training, networks)),
             self.phase_steps,
@@ -181,3 +144,8 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
         super().__post_init__()
         if self.phase_steps is not None:
             checks.whole("phase_steps", self.phase_steps, high=MAX_STEPS)
+        if self.fixed is not None:
+            checks.one_of("fixed", self.fixed, PLAYERS)
+
+    def is_built_in(self, game: SignalingGame) -> bool:
+        return super().is_built_in(game) and (self.fixed is None or self.first_language(game) is None)

@@ -11,6 +11,8 @@ import numpy as np
 MAX_STEPS = 10**9
 CHECKPOINTS = 50
 """The most points that a learning curve has."""
+NETWORKS = "networks/"
+"""This starts the names of those arrays of an outcome that hold its networks."""
 
 
 class Unsuited(ValueError):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lewisgym import checks, registry
-from lewisgym.baselines.trainer import Outcome
+from lewisgym.baselines.trainer import NETWORKS, Outcome
 from lewisgym.experiments import comparison, storage
 from lewisgym.experiments.files import DPI, Damaged
 from lewisgym.experiments.format1 import GameByArguments
@@ -36,6 +36,8 @@ class Part:
     """The game, or what reads it from a folder."""
     color: int | None = None
     """Its agent's place in the palette, where that is not the part's own place among the results."""
+    build_networks: Any = None
+    """The trainer's `networks` method, where it has one and the runs do not come from `load`."""
 
     def __repr__(self) -> str:
         return f"<Part: {self.settings['id']}, {self.title}, {len(self.outcomes)} runs>"
@@ -98,12 +100,13 @@ class Part:
 
     @functools.cached_property
     def systems(self) -> dict[str, np.ndarray]:
-        """The same as (runs, ...) arrays. A table that all runs share is not copied, and so is read-only."""
+        """The tables as (runs, ...) arrays. A table that all runs share is not copied, and so is read-only."""
         return {
             name: np.broadcast_to(rows[0], (len(rows), *np.shape(rows[0])))
             if len(rows) > 1 and all(row is rows[0] for row in rows)
             else np.stack(rows)
             for name, rows in self.arrays.items()
+            if not name.startswith(NETWORKS)
         }
 
 
@@ -154,6 +157,21 @@ class Results:
     @property
     def settings(self) -> dict[str, Any]:
         return self._only_part("settings").settings
+
+    def networks(self, seed: int, speaker: Any = None, listener: Any = None) -> tuple[Any, Any]:
+        """Return a seed's trained speaker and listener, as modules from the environment's observations to logits.
+
+        After `load`, a module that is more than standard layers and functions needs its factory passed again.
+        """
+        part = self._only_part("networks")
+        if seed not in part.outcomes:
+            raise ValueError(f"no run has the seed {checks.shown(seed)}; they have {checks.shown(list(part.outcomes))}")
+        if not any(name.startswith(NETWORKS) for name in part.outcomes[seed].arrays):
+            raise ValueError(f"this run of {part.settings['agent']!r} leaves no networks; its tables are in systems")
+        from lewisgym.baselines.neural.saved import restore
+
+        factories = {"speaker": speaker, "listener": listener}
+        return restore(part.game, part.outcomes[seed].arrays, part.build_networks, factories)
 
     def select(self, **labels: Any) -> "Results":
         """The parts of a sweep that have these values: `results.select(n_words=8)`."""

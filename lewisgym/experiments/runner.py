@@ -85,7 +85,12 @@ def execute(
 
     def results_of(seeds: Sequence[Any]) -> Results:
         parts = [
-            Part(setting.record, {seed: outcomes[part][seed] for seed in seeds[part]}, setting.game)
+            Part(
+                setting.record,
+                {seed: outcomes[part][seed] for seed in seeds[part]},
+                setting.game,
+                build_networks=getattr(setting.trainer, "networks", None),
+            )
             for part, setting in enumerate(settings)
             if part not in failed
         ]

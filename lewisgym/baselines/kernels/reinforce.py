@@ -56,7 +56,7 @@ class ReinforceKernel:
             _learn(*self.nets, self.room, rows, self.totals, self.rates)
 
     def imitate(self, inputs: Tensor, words: Tensor) -> None:
-        settings = self.totals[0], self.rates[0], bool(self.trainer.double_softmax)
+        settings = self.totals[0], self.rates[0], bool(getattr(self.trainer, "double_softmax", False))
         _imitate(self.nets[0], self.room.at_speech, inputs[:, 0].numpy(), words[:, 0].numpy(), *settings)
 
 

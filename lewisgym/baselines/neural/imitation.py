@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from lewisgym.arrays import rows
+from lewisgym.arrays import place, rows
 from lewisgym.baselines.neural.networks import Networks, Stack
+from lewisgym.baselines.neural.play import Choice
 from lewisgym.baselines.neural.training import Phase, Training
+
+TEACHING_SAMPLES, TEACHING_STEPS = 10_000, 2000
 
 
 class Samples(NamedTuple):
@@ -51,3 +55,18 @@ class Imitation(Phase):
 
     def accelerated_steps(self, kernel: Any, batches: list[Tensor]) -> None:
         kernel.imitate(*batches)
+
+
+def cross_entropy(logits: Tensor, words: Tensor) -> Tensor:
+    return -Choice(logits, action=words).log_probability.mean()
+
+
+def teach(training: Training, networks: Stack, language: np.ndarray) -> None:
+    """Let the speakers imitate a (meanings, words) language, and then the listeners learn against them."""
+    teachers = place(language, training.device).expand(len(training.seeds), -1, -1)
+    size = min(TEACHING_SAMPLES, 2**21 // max(training.game.n_words, training.features.shape[1]))
+    samples = sample_language(training, teachers, size)
+    with Imitation(training, networks, samples, training.trainer.batch_size, cross_entropy) as imitation:
+        imitation.run(TEACHING_STEPS)
+    with Phase(training, networks, ["listener"]) as phase:
+        phase.run(TEACHING_STEPS)

@@ -3,10 +3,12 @@
 import copy
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lewisgym import checks
+from lewisgym.games.signaling import SignalingGame
 
 ACTIVATIONS: dict[str, type[nn.Module]] = {"sigmoid": nn.Sigmoid, "relu": nn.ReLU, "tanh": nn.Tanh}
 
@@ -17,6 +19,26 @@ def perceptron(n_inputs: int, hidden: int, n_outputs: int, activation: str, embe
     if embedding:
         nn.init.normal_(first.weight)
     return nn.Sequential(first, ACTIVATIONS[activation](), nn.Linear(hidden, n_outputs))
+
+
+class Lookup(nn.Module):
+    """Gives the logarithms of a (cues, actions) table's row for the nearest of (cues, inputs) cues."""
+
+    cues: Tensor
+    logits: Tensor
+
+    def __init__(self, cues: np.ndarray, table: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("cues", torch.tensor(cues, dtype=torch.float32))
+        self.register_buffer("logits", torch.tensor(table, dtype=torch.float32).clamp_min(1e-30).log())
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.logits[(2 * inputs @ self.cues.t() - self.cues.square().sum(-1)).argmax(-1)]
+
+
+def sizes(game: SignalingGame) -> dict[str, tuple[int, int]]:
+    """Return each player's numbers of inputs and of outputs."""
+    return {"speaker": (game.features.shape[1], game.n_words), "listener": (game.n_words, game.n_meanings)}
 
 
 def check_factory(name: str, factory: Any) -> None:
@@ -36,7 +58,10 @@ def build(name: str, factory: Any, n_inputs: int, n_outputs: int) -> nn.Module:
 
 def check_logits(name: str, module: nn.Module, inputs: Tensor, n_outputs: int) -> None:
     """Refuse a module that does not turn (batch, inputs) into (batch, n_outputs) logits."""
-    outputs = copy.deepcopy(module).float().cpu().eval()(inputs)
+    try:
+        outputs = copy.deepcopy(module).float().cpu().eval()(inputs)
+    except RuntimeError as error:
+        raise ValueError(f"the {name} must take floats of shape (batch, {inputs.shape[1]}), but: {error}") from error
     found = tuple(outputs.shape) if isinstance(outputs, Tensor) else f"a {type(outputs).__name__}"
     if found != (wanted := (len(inputs), n_outputs)):
         raise ValueError(f"for inputs of shape {tuple(inputs.shape)} the {name} must give logits {wanted}, not {found}")

@@ -84,6 +84,8 @@ class Choice:
 class Play:
     """Holds a batch of one seed's rounds."""
 
+    game: Any
+    """The game, with its tables as tensors."""
     rounds: Any
     """What the game drew."""
     networks: Networks

@@ -147,7 +147,9 @@ class FixedStepsTrainer(NeuralTrainer):
         checks.whole("steps", self.steps, high=MAX_STEPS)
 
     def spending(self, rounds: int) -> dict[str, Any]:
-        return {"steps": max(rounds // self.batch_size, 1)}
+        if rounds < self.batch_size:
+            raise ValueError(f"a budget of {rounds} rounds is less than one batch; batch_size is {self.batch_size}")
+        return {"steps": rounds // self.batch_size}
 
     def take_steps(
         self,

@@ -168,7 +168,7 @@ def origin_and_unit(game: SignalingGame, spread: float | None) -> tuple[np.ndarr
         return np.zeros(features.shape[1]), np.ones(features.shape[1])
     low, high = features.min(0), features.max(0)
     indicator = ((features == low) | (features == high)).all(0)
-    unit = np.where(indicator, high - low, np.hypot(features.std(0), game.perception_noise) / spread)
+    unit = np.where(indicator, high - low, features.std(0) / spread)
     return np.where(indicator, low, features.mean(0)), np.where(unit > 0, unit, np.inf)
 
 

@@ -69,6 +69,7 @@ class Pragmatic(FixedStepsTrainer):
         listener = Choice(beliefs[1].mT[each, speaker.action])
         reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=inputs.dtype)
         return Play(
+            game=game,
             rounds=rounds,
             networks=networks,
             speaker=speaker,

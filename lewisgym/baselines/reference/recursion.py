@@ -15,7 +15,7 @@ from array_api_compat import is_torch_array
 
 from lewisgym import checks
 from lewisgym.arrays import Array, namespace, to_numpy
-from lewisgym.metrics.inputs import together
+from lewisgym.metrics.inputs import in_one_order, together
 
 MAX_DEPTH, MAX_ALPHA = 100_000, 1e6
 
@@ -33,13 +33,15 @@ def rsa(
         prior: (..., meanings) p, for the listeners above level 0. Uniform by default.
 
     Arguments are NumPy arrays or torch tensors; with any tensor the results are tensors, and differentiable.
+    Pandas tables are aligned by their labels, and for color the results are in chart order.
     The speaker's row is all 0 for a meaning that no word suits, and so is the listener's column for an unused word.
     """
     checks.whole("depth", depth, 0, MAX_DEPTH)
     learned = is_torch_array(alpha) and alpha.numel() == 1
     checks.real("alpha", alpha.item() if learned else alpha, high=MAX_ALPHA)
     given = {"lexicon": lexicon, "similarity": similarity, "prior": prior}
-    arrays = {name: _weights(name, value) for name, value in given.items() if value is not None or name == "lexicon"}
+    given = in_one_order({name: value for name, value in given.items() if value is not None or name == "lexicon"})
+    arrays = {name: _weights(name, value) for name, value in given.items()}
     if prior is not None:
         arrays["prior"] = arrays["prior"][..., None]
     if learned:
@@ -89,7 +91,7 @@ def _normalized(logs: Array, axis: int) -> Array:
 
 
 def _weights(name: str, value: Any) -> Array:
-    """The argument as an array, if it holds finite weights that are not negative. Labels count by position."""
+    """The argument as an array, if it holds finite weights that are not negative."""
     if not is_torch_array(value):
         value = checks.table(name, value)
     if value.ndim < (axes := 1 if name == "prior" else 2) or 0 in value.shape:
