@@ -67,7 +67,8 @@ def encode_game_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _object(value: Any) -> dict[str, Any]:
     """Return an object's name, with a digest of its values if it is plainly a group of settings."""
-    name, settings = type(value).__name__, None
+    name = type(value).__name__
+    settings: Any = None
     if isinstance(value, functools.partial):
         name, settings = encode(value.func)["name"], [value.args, value.keywords]
     elif dataclasses.is_dataclass(value):
@@ -166,7 +167,7 @@ def difference(stored: Any, wanted: Any, name: str) -> str | None:
         return f"its {name} differs" if found and whole else found
     if isinstance(stored, list | dict) and type(stored) is type(wanted):
         keys = list(range(len(stored))) if isinstance(stored, list) else list(stored)
-        alike = len(stored) == len(wanted) and (isinstance(stored, list) or stored.keys() == wanted.keys())
+        alike = len(stored) == len(wanted) and (isinstance(stored, list) or {*stored} == {*wanted})
         if alike and not any(difference(stored[key], wanted[key], name) for key in keys):
             return None
     elif isinstance(stored, float) and isinstance(wanted, float):

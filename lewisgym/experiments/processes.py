@@ -62,7 +62,7 @@ class WorkerProcess:
                 _end(process)
 
 
-def _start() -> subprocess.Popen[bytes]:
+def _start() -> Any:
     return subprocess.Popen(
         [
             sys.executable,

@@ -45,7 +45,7 @@ def describe(value: Any) -> Any:
         return {TAG: "dict", "items": describe(list(value.items()))}
     ours = [each for each in type(value).__mro__ if each.__module__.startswith(f"{games.__name__}.")]
     if ours or (dataclasses.is_dataclass(value) and not isinstance(value, type)):
-        described = {TAG: "instance", "$class": ours[0].__name__ if ours else None}
+        described: dict[str, Any] = {TAG: "instance", "$class": ours[0].__name__ if ours else None}
         names = _init_fields(ours[0]) if ours else []
         if type(value) not in ours:
             names += [name for name in _own_fields(value, ours[0] if ours else object) if name not in names]
@@ -167,7 +167,8 @@ def _rebuilt(value: Any) -> Any:
         return base(**{name: fields[name] for name in known if name in fields})
     # No field may stand in for a method or an entry point.
     fields = {name: item for name, item in fields.items() if name in known or not hasattr(base, name)}
-    vars(instance := object.__new__(definition)).update(fields)
+    instance: Any = object.__new__(definition)
+    vars(instance).update(fields)
     with contextlib.suppress(*([ValueError, TypeError] if "$subclass" in value else [MissingCode])):
         getattr(instance, "__post_init__", object)()
     # It may have normalized a table again, which changes last digits.
