@@ -28,7 +28,7 @@ def outcome(
     tables = {name: np.ascontiguousarray(table, dtype=np.float32) for name, table in tables.items()}
     given = {name: value for name, value in own_scores.items() if value is not None}
     if game.perception_noise and "reward" not in given:
-        scores = assess(game, *tables.values()).scores
+        scores = assess(game, tables["speaker"], tables.get("listener")).scores
     else:
         scores = {name: value.item() for name, value in score(game, *tables.values()).items()}
     return Outcome(scores | given, tables, curve)

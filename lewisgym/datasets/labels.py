@@ -32,7 +32,8 @@ def key(label: Hashable) -> Hashable:
     return int(number[1]) if number else str(label)
 
 
-def keys(labels: Iterable[Hashable]) -> list[Hashable]:
+def keys(labels: Iterable[Hashable]) -> list[Any]:
+    """The `key` of each label."""
     return [key(label) for label in labels]
 
 
@@ -70,7 +71,7 @@ def aligned(
     ]
     if (found < 0).any():
         faults.append(
-            f"the label {checks.shown(own[found.argmin()])}, which is not among {checks.shown(list(labels))}; "
+            f"the label {checks.shown(own[int(found.argmin())])}, which is not among {checks.shown(list(labels))}; "
             "name its rows so, or pass a bare array in that order"
         )
     if faults:

@@ -85,7 +85,7 @@ def _observed(wrapper: Any, observations: Array) -> Array:
     try:
         if held:
             wrapper.update_running_mean = False
-        if not isinstance(wrapper, VectorEnv):
+        if not isinstance(wrapper, VectorObservationWrapper):
             return np.stack([wrapper.observation(seen) for seen in observations])
         count, size, xp = len(observations), wrapper.num_envs, namespace(observations)
         padded = observations[np.arange(-(-count // size) * size) % count]

@@ -28,7 +28,7 @@ def isolated(agent: Any) -> Iterator[Any]:
             stack.enter_context(evaluation_mode(owner))
         elif "torch" in sys.modules:
             # A function may reach its networks in any way, so each is caught when it is called.
-            thread, caught = threading.get_ident(), set()
+            thread, caught = threading.get_ident(), set[int]()
 
             def catch(module: Any, _: Any) -> None:
                 if threading.get_ident() == thread and id(module) not in caught:

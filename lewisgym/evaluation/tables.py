@@ -67,7 +67,7 @@ def _by_number(table: Any, game: SignalingGame) -> Any:
     words = keys(getattr(table, "columns", ()))
     if not words or len(set(words)) < len(words) or not set(words) <= set(range(max(game.n_words, len(words)))):
         return table
-    return table.set_axis(words, axis=1).reindex(columns=range(max(words) + 1), fill_value=0)  # type: ignore[type-var]
+    return table.set_axis(words, axis=1).reindex(columns=range(max(words) + 1), fill_value=0)
 
 
 def _one_hot(name: str, words: np.ndarray) -> np.ndarray:

@@ -130,7 +130,7 @@ class FieldData(Trainer):
             scores, speaking, listening = assess(own, counts, listener)
             if self.beside_survey:
                 scores["human_likeness"] = float(metrics.human_likeness(own.need, speaking))
-            tables = {"speaker": _widened(speaking * named[:, None], width, 0)}
+            tables = {"speaker": _widened(speaking * counts.any(1, keepdims=True), width, 0)}
             if listening is not None:
                 tables["listener"] = _widened(listening, width, 1 / game.n_meanings)
             outcomes.append(Outcome({"language": name, **scores, column: " ".join(_unnamed(game, counts))}, tables))

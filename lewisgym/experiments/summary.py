@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lewisgym import registry
 from lewisgym.experiments.results import Part, Results
 from lewisgym.metrics.scoring import EFFICIENCY_SCORES, SILENT
 
@@ -62,7 +61,7 @@ def summarize(part: Part) -> pd.DataFrame:
 def _scores(part: Part) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:
     """The runs' scores, and the game's landmarks by title. A title of "" holds more scores of the runs themselves."""
     scores = part.table.drop(columns=part.unit).select_dtypes(["number", "bool"]).astype(float)
-    known = dict(registry.entry_point(part.game.landmarks)(part)) if part.game.landmarks else {}
+    known = part.landmarks
     for name, values in known.pop("", {}).items():
         scores.insert(1, name, values)
     return scores, known

@@ -82,7 +82,7 @@ def in_one_order(tables: dict[str, Any]) -> dict[str, Any]:
         in_chart_order(first, name)
         labels, read = list(munsell_chart().cells), as_cells
     elif set(labels) in (set(range(len(labels))), set(range(1, len(labels) + 1))):
-        labels.sort(key=int)  # type: ignore[arg-type]
+        labels.sort()
     else:
         for other, table in tables.items():
             named = labels_of(firsts[other]) or (other in SQUARE and other in labeled and labels_of(table.T))

@@ -37,7 +37,7 @@ def _modes(speaker: np.ndarray) -> np.ndarray:
 def _settle(speaker: np.ndarray, likeliest: np.ndarray, tied: np.ndarray) -> np.ndarray:
     """The word of each `tied` meaning, among the (meanings, words) `likeliest`."""
     # A large table that ties is mostly copies of a few rows.
-    first: dict[int, int] = {}
+    first: dict[int, np.intp] = {}
     copied = [first.setdefault(hash(speaker[meaning].tobytes()), meaning) for meaning in np.flatnonzero(tied)]
     distinct, place = np.unique(copied, return_inverse=True)
     # The chance that the tied meaning and one of the word's own are given the same word.

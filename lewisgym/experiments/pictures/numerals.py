@@ -67,7 +67,7 @@ def _consensus(part: Part) -> dict[int, np.ndarray]:
     speakers = np.stack([speaker_of(part, row) for row in range(len(part.outcomes))])
     named = speakers.any(-1).all(0)
     found = numerals.consensus_systems(speakers[:, named]) if named.any() else {}
-    return {terms: np.eye(len(named))[:, named] @ np.eye(terms)[words] for terms, words in found.items()}
+    return {terms: np.eye(named.size)[:, named] @ np.eye(terms)[words] for terms, words in found.items()}
 
 
 PICTURES = (learning_curves, cost_by_terms, number_lines, information_plane, trajectories)
