@@ -78,3 +78,18 @@ for part in results.parts:
     error = mean(wrong_stops(part.table))
     holds = error.value <= part.game.problem.delta
     paper.claim(f"Means within 0.001, {part.title}: uniform stops wrongly at most δ of the time", f"{error}", holds)
+
+# What an `Explorer` does by default, beside the same agent with the environment's threshold.
+results = paper.run(
+    "explorer",
+    ID,
+    "ctns",
+    seeds=paper.size(5, 1000),
+    env_kwargs=close["2 arms"] | {"horizon": paper.size(1000, 20_000)},
+    sweep={"threshold": ["heuristic", "proven"]},
+)
+for part in results.parts:
+    error, title = mean(wrong_stops(part.table)), f"2 arms, 20,000 pulls, {part.game.problem.threshold}"
+    paper.claim(
+        f"Means within 0.001, {title}: ctns stops wrongly at most δ of the time", f"{error}", error.value <= DELTA
+    )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from lewisgym import checks, registry
-from lewisgym.arrays import Array, Stream, rows
+from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.base import Game
 from lewisgym.games.trees import MAX_ARMS, Tree, as_tree, flat_tree
 
@@ -151,6 +151,8 @@ class Bandit(RegretGame):
         return rows(self.means, arms)
 
     def best_mean(self, context: Array = None) -> float:
+        if self.overrides(Bandit, "mean"):
+            return float(self.mean(namespace(self.means).arange(self.n_arms, device=self.means.device)).max())
         return self.best
 
 

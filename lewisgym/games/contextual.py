@@ -53,6 +53,9 @@ class ContextualBandit(RegretGame):
     def best_mean(self, context: Array = None) -> Array:
         xp = namespace(context)
         context = xp.astype(context, self.weights.dtype)
+        if self.overrides(ContextualBandit, "mean"):
+            arms, shape = xp.arange(self.n_arms, device=context.device), self.weights.shape
+            return xp.stack([self.mean(arms, xp.broadcast_to(x, shape)).max() for x in context])
         step = max(MEANS_AT_ONCE // self.n_arms, 1)
         batches = (context[start : start + step] for start in range(0, len(context), step))
         return xp.concat([xp.max(batch @ self.weights.T, axis=1) for batch in batches])

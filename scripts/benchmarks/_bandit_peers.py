@@ -7,7 +7,7 @@ import numpy as np
 
 
 def counting(name: str, means: np.ndarray, horizon: int) -> np.ndarray:
-    """Each seed's regret. `means` is (seeds, *branching), and the descent has a level for each branching."""
+    """Each seed's regret. `means` is (seeds, *branching), and the tree has a level for each branching."""
     rng = np.random.default_rng(0)
     seeds = np.arange(len(means))
     counts = [np.zeros(means.shape[:level]) for level in range(2, means.ndim + 1)]

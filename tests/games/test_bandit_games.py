@@ -202,3 +202,15 @@ def test_a_seeds_instance_keeps_what_was_changed_in_a_drawn_game(id, arguments, 
     )
     halved = dataclasses.replace(game, **{table: getattr(game, table) / 2})
     np.testing.assert_array_equal(getattr(halved.for_seed(3), table), getattr(game, table) / 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "context"),
+    [(Bandit, {"means": [0.1, 0.6]}, None), (ContextualBandit, {"weights": [[0.1], [0.6]]}, np.ones((2, 1)))],
+)
+def test_regret_follows_a_subclasss_mean(kind, table, context):
+    class Flipped(kind):
+        def mean(self, arms, context=None):
+            return 1 - super().mean(arms, context)
+
+    assert Flipped(**table).regret(np.array([0, 1]), context) == pytest.approx([0, 0.5])

@@ -37,7 +37,8 @@ class ConstrainedTask(Task):
         n_arms, feasible = problem.n_arms, problem.feasible
         known = n_arms, feasible.A, feasible.b, problem.distribution, problem.sigma, problem.delta, problem.anytime
         stop_action = n_arms if stopping == "agent" else None
-        return cls(*spaces_of(n_arms, stopping), horizon, *known, stop_action, problem, means)
+        sight, actions = spaces_of(n_arms, stopping)
+        return cls(sight, actions, horizon, *known, stop_action, problem, means)
 
 
 @dataclass(frozen=True, kw_only=True)
