@@ -7,8 +7,13 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/lewisgym run Color-v0 reinforce --seeds 16 --out runs/demo
 
-test: lint
+OLDER_GYMNASIUMS := $(VENV)/gymnasium-1.2.2 $(VENV)/gymnasium-1.3.0
+
+test: lint $(VENV)/.tianshou $(OLDER_GYMNASIUMS)
 	$(BIN)/pytest -n 2 --dist worksteal
+	for older in $(OLDER_GYMNASIUMS); do \
+		PYTHONPATH=$$older $(BIN)/pytest -q tests/envs/test_libraries.py -k test_gymnasium || exit 1; \
+	done
 
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .
@@ -23,6 +28,14 @@ $(VENV)/.installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
+
+# Tianshou asks for pandas 2, which its recipe does not need. The rest of what it imports is in the test extra.
+$(VENV)/.tianshou: $(VENV)/.installed-test
+	$(BIN)/pip install --quiet -c constraints.txt --no-deps tianshou
+	touch $@
+
+$(VENV)/gymnasium-%: | $(VENV)/.installed
+	$(BIN)/pip install --quiet --no-deps --target $@ gymnasium==$*
 
 $(VENV)/.installed-%: $(VENV)/.installed
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"

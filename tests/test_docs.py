@@ -6,7 +6,7 @@ A comment on the line above a block changes that:
 - `<!-- file: name.py -->` saves it under that name, for later blocks to import.
 - `<!-- run -->` runs a block of `lewisgym` commands.
 - `<!-- needs: survey -->` comes before the first block that needs the survey.
-- `<!-- needs: ray -->` runs it only where RLlib is installed.
+- `<!-- needs: ray -->` and `<!-- needs: tianshou -->` run it only where that library is installed.
 """
 
 import importlib.util
@@ -44,7 +44,7 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
         elif note == "run":
             for line in code.splitlines():
                 subprocess.run([sys.executable, "-m", *shlex.split(line)], check=True)
-        elif note != "needs: ray" or importlib.util.find_spec("ray"):
+        elif note not in ("needs: ray", "needs: tianshou") or importlib.util.find_spec(note.split()[1]):
             exec(compile(code, str(page), "exec"), namespace)
 
 
