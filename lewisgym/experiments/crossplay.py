@@ -33,10 +33,13 @@ def cross_play(source: Any, pairs: Mapping[Any, Any] | None = None, *, outputs: 
     else:
         names = list(checks.mapping("pairs", pairs))
         both = [pair if isinstance(pair, tuple) else (pair, pair) for pair in pairs.values()]
-        rewards = np.array(
-            [[evaluate(source, one[0], other[1], outputs=outputs)["reward"] for other in both] for one in both]
-        )
+        rewards = _of_pairs(source, both, outputs)
     return pd.DataFrame(rewards, names, names).rename_axis(index="speaker", columns="listener")
+
+
+def _of_pairs(source: Any, pairs: list[tuple[Any, ...]], outputs: str | None) -> np.ndarray:
+    rewards = [evaluate(source, one[0], other[1], outputs=outputs)["reward"] for one in pairs for other in pairs]
+    return np.reshape(rewards, (len(pairs), len(pairs)))
 
 
 def _of_runs(parts: list[Part]) -> tuple[list[Any], np.ndarray]:
@@ -52,6 +55,10 @@ def _of_runs(parts: list[Part]) -> tuple[list[Any], np.ndarray]:
     guesses = listener_shares(listeners.astype(float)).mT
     rewards = earnings.reshape(len(names), -1) @ guesses.reshape(len(names), -1).T
     # Tables are not all there is to a network that sees noise or a context, and then they miss its own reward.
-    if abs(rewards.diagonal() - own).max() > 1e-4 * max(np.ptp(game.reward_table), 1):
-        raise ValueError(f"the stored tables do not tell all that these players do; {WAY_OUT}, from results.networks")
-    return names, rewards
+    if abs(rewards.diagonal() - own).max() <= 1e-4 * max(np.ptp(game.reward_table), 1):
+        return names, rewards
+    try:
+        networks = [Results([part]).networks(seed) for part in parts for seed in part.outcomes]
+    except ValueError as error:
+        raise ValueError(f"the stored tables do not tell all that these players do, and {error}; {WAY_OUT}") from None
+    return names, _of_pairs(game, networks, "logits")

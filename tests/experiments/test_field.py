@@ -115,6 +115,14 @@ def test_cross_play_of_runs_and_of_any_players():
     assert rewards.loc[0, 3] == pytest.approx(lewisgym.evaluate("Lewis-v0", pairs[0][0], pairs[3][1])["reward"])
 
 
+def test_cross_play_under_noise_asks_the_networks():
+    game = SignalingGame([1, 1, 1], np.eye(3), [0, 10, 20], n_words=3, perception_noise=4)
+    results = lewisgym.run(game, "reinforce", 2, agent_kwargs={"steps": 300, "learning_rate": 0.05}, workers=1)
+    rewards = lewisgym.cross_play(results)
+    assert np.diag(rewards) == pytest.approx(results.table.reward, abs=0.01)
+    assert rewards.loc[0, 1] == lewisgym.evaluate(game, results.networks(0)[0], results.networks(1)[1])["reward"]
+
+
 def test_intervals_of_samples_of_any_size():
     sample = np.random.default_rng(0).normal(size=400)
     mean = bootstrap(sample)
