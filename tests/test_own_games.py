@@ -101,6 +101,14 @@ def test_a_game_built_by_hand_runs_with_its_fields_as_arguments():
         lewisgym.run(ring(), "random", env_kwargs={"n_word": 3})
 
 
+def test_a_plain_dataclass_of_tables_can_be_scored():
+    @dataclasses.dataclass(frozen=True)
+    class Mine(SignalingGame):
+        bonus: float = 0.0
+
+    assert lewisgym.evaluate(Mine(np.ones(2), np.eye(2), np.eye(2), 2, np.eye(2)), np.eye(2))["reward"] == 1
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Echo(lewisgym.Trainer):
     steps: int = 1

@@ -19,6 +19,10 @@ class Game:
     landmarks: ClassVar[Any] = None
     """A function of a `Part` that returns known scores to show beside it, by title."""
 
+    def __init_subclass__(cls) -> None:
+        # Caches tell games apart by identity. A dataclass would otherwise compare and hash their tables.
+        cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
+
     def __post_init__(self) -> None:
         for table in self._tables().values():
             table.flags.writeable = False
