@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import hashlib
+import importlib
 import inspect
 import io
 import sys
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -35,7 +36,7 @@ def pack(game: Any, trainer: Any) -> bytes:
 
 def unpack(parcel: bytes) -> tuple[Any, Any]:
     """Return the game and the trainer."""
-    game, trainer, patches = cloudpickle.loads(parcel)
+    game, trainer, patches, *_ = cloudpickle.loads(parcel)
     for definition, name, member in patches:
         setattr(definition, name, member)
     return game, trainer
@@ -73,7 +74,8 @@ class _Packer(cloudpickle.Pickler):
         super().__init__(file, protocol=5, buffer_callback=lambda _: self._with_tables)
         self.code: set[str] = set()
         self.met_users_code = False
-        self._contents = game, trainer, _patches(game, trainer)
+        self._imports: list[ModuleType] = []
+        self._contents = game, trainer, _patches(game, trainer), self._imports
         self._defining = {definition.__module__ for definition in _classes(game, trainer)}
         self._registered = contextlib.ExitStack()
 
@@ -86,6 +88,9 @@ class _Packer(cloudpickle.Pickler):
         if isinstance(value, CodeType) and not value.co_filename.startswith(lewisgym.__path__[0]):
             constants = [sorted(map(repr, c)) if isinstance(c, frozenset) else c for c in value.co_consts]
             self.code.add(repr([value.co_code, value.co_names, [c for c in constants if not inspect.iscode(c)]]))
+            # Its generator can be seeded only if it is imported before a function of the user's does so.
+            if "torch" in value.co_names and not self._imports:
+                self._imports.append(importlib.import_module("torch"))
         elif isinstance(value, ModuleType):
             self._note(value, may_travel=False)
         elif inspect.isfunction(value) or inspect.isclass(value):
@@ -134,7 +139,7 @@ def _patches(game: Any, trainer: Any) -> list[tuple[type, str, Any]]:
         for definition in _classes(game, trainer)
         if definition.__module__.startswith("lewisgym.")
         for name, member in vars(definition).items()
-        if inspect.isfunction(member) and _is_users(member.__globals__.get("__name__", ""))
+        if type(member) is FunctionType and _is_users(member.__globals__.get("__name__", ""))
     ]
 
 

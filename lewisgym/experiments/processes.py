@@ -10,6 +10,7 @@ import json
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -41,7 +42,7 @@ class WorkerProcess:
             if self._closed:
                 raise ChildProcessError("the run was stopped")
             process = self._process = self._process or _start()
-        with contextlib.suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             pickle.dump((None if parcel == self._parcel else parcel, blocks), process.stdin)
             process.stdin.flush()
             self._parcel = parcel
@@ -58,7 +59,8 @@ class WorkerProcess:
         with self._starting:
             self._closed = True
             if process := self._process:
-                process.kill()
+                with contextlib.suppress(OSError):  # With the processes that an agent has started.
+                    os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
                 _end(process)
 
 

@@ -6,7 +6,9 @@ import functools
 import hashlib
 import inspect
 import itertools
+import json
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +21,7 @@ from lewisgym import checks, registry
 from lewisgym.baselines.trainer import Block, Trainer
 from lewisgym.experiments import parcels, storage, stored_games
 from lewisgym.experiments.agents import AgentKind, find_agent, listed
-from lewisgym.experiments.encoding import encode, encode_game_arguments, fingerprint, table_digest
+from lewisgym.experiments.encoding import TAG, encode, encode_game_arguments, fingerprint, table_digest
 
 MAX_SEEDS = 1_000_000
 MAX_SETTINGS = 10_000
@@ -38,11 +40,16 @@ class Setting:
     @functools.cached_property
     def stamp(self) -> dict[str, str]:
         """Digests of the user's own code, and of lewisgym with its libraries."""
-        return {"code": parcels.code_stamp(self.game, self.trainer), "software": _software()}
+        given = [value for name, value in self.record["agent_kwargs"].items() if name in self.record["given"]]
+        # Like code, an object or a file can change without a trace in the record.
+        opaque = f'"{TAG}": "object"' in json.dumps(given) or any(
+            isinstance(v, str) and os.path.isfile(v) for v in given
+        )
+        return {"code": parcels.code_stamp(self.game, self.trainer) or "none" * opaque, "software": _software()}
 
     @property
     def outside(self) -> bool:
-        """Whether any code of the user's runs in it."""
+        """Whether any code or object of the user's takes part."""
         return bool(self.stamp["code"])
 
     @property

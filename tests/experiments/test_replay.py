@@ -179,6 +179,14 @@ def test_a_baseline_goes_on_after_harmless_changes_only(monkeypatch, caplog):
         run(2)
 
 
+def test_a_baseline_that_is_given_an_object_is_always_replayed():
+    def stamp(**arguments):
+        return settings.expand("Lewis-v0", "sb3:PPO", 1, {}, arguments, None, "cpu")[0].stamp["code"]
+
+    assert not stamp(learning_rate=0.1)
+    assert stamp(learning_rate=np.polynomial.Polynomial([0.1]))
+
+
 def test_arguments_that_come_with_a_release_are_no_difference(tmp_path):
     def run(**arguments):
         return lewisgym.run("Lewis-v0", "replicator", 1, agent_kwargs={"steps": 3, **arguments}, workers=1, out="out")

@@ -11,7 +11,7 @@ import pytest
 
 import lewisgym
 from lewisgym.experiments.encoding import fingerprint
-from lewisgym.experiments.files import write_csv
+from lewisgym.experiments.files import read_arrays, write_csv
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir())
 
@@ -24,11 +24,21 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
         pd.testing.assert_frame_equal(
             pd.read_csv(tmp_path / file.name), pd.read_csv(file), atol=0.05 * (file.stem == "scorecard")
         )
-    with np.load(folder / "systems.npz") as systems:
-        for key, array in systems.items():
-            part, _, name = key.rpartition("/")
-            assert (results.parts[int(part or 0)].systems[name] == array).all()
+    for key, array in read_arrays(folder / "systems.npz").items():
+        part, _, name = key.rpartition("/")
+        np.testing.assert_array_equal(results.parts[int(part or 0)].systems[name], array)
     assert "data:image/png" in lewisgym.report(folder, out=tmp_path / "page.html").read_text()
+
+
+def test_the_games_of_format_2_are_as_they_were_played():
+    table, sweep, bandit, subclass = (
+        lewisgym.load(STORED[0].parent / f"format-2-{name}").parts[-1].game
+        for name in ("table", "sweep", "bandit", "subclass")
+    )
+    assert sorted(table.names) == ["a", "b", "c"]
+    assert (sweep.n_words, sweep.need.tolist()) == (3, [0.25, 0.25, 0.5])
+    assert (bandit.for_seed(1).means == lewisgym.game("Bandit-v0", n_arms=3, instance_seed=1).means).all()
+    assert (type(subclass).__name__, subclass.tax) == ("Taxed", 0.25)
 
 
 class Constant:

@@ -71,6 +71,16 @@ def trainer_of(work):
     return Mine
 
 
+def test_torch_is_seeded_even_if_it_is_imported_late():
+    def work(block):
+        import torch
+
+        return [Outcome({"drawn": torch.rand(()).item()})]
+
+    here, elsewhere = (lewisgym.run("Lewis-v0", trainer_of(work), 2, workers=count).table for count in (1, 2))
+    assert here.equals(elsewhere) and here.drawn.nunique() == 2
+
+
 def interrupted_kernel(block):
     raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
