@@ -65,7 +65,7 @@ def aligned(
     counts = np.bincount(found[found >= 0], minlength=len(labels))
     missing = (counts == 0) & ~np.asarray(optional)
     faults = [
-        f"{fault} for {row.format(labels[marked.argmax()])}"
+        f"{fault} for {row.format(labels[int(marked.argmax())])}"
         for fault, marked in (("more than one row", counts > 1), ("no row", missing))
         if marked.any()
     ]
