@@ -45,6 +45,7 @@ _HOMES = {
     "Task": "task",
     "learnability": "iterated",
     "rsa": "reference.recursion",
+    "upgrade_pickle": "migration",
 }
 
 
