@@ -55,7 +55,8 @@ def test_bandit_agents_choose_as_if_told_the_same(both):
         old = pickle.loads(pickle.dumps(old))
         old.agent.rng, new.agent.rng = np.random.default_rng(0), np.random.default_rng(0)
         for context in np.random.default_rng(1).normal(size=(40, 3)):
-            assert (arm := old.act(context)) == new.act(context), old.name
+            arm = old.act(context)
+            assert arm == new.act(context), old.name
             for agent in (old, new):
                 agent.learn(context, arm, arm % 2)
 
