@@ -90,6 +90,12 @@ def test_memory_does_not_get_around_a_noisy_channel(noise):
         table.play(lambda shown: shown[:, 0], remember, 300)
 
 
+@pytest.mark.parametrize("game", ["lewis", "color"])
+def test_one_large_batch_is_enough_where_the_words_are_too_few(game):
+    with pytest.raises(RuntimeError, match=CAUGHT):
+        Table(*GAMES[game], 2000).play(lambda shown: 0 * shown[:, 0], remember, 1)
+
+
 def test_a_games_own_pay_is_what_counts():
     class Shifted(SignalingGame):
         def pay(self, rounds, guess):
@@ -119,8 +125,9 @@ def test_the_scoring_wrapper_has_the_check_in_pettingzoo():
         (None, 3000, lambda round: round // 15),
         (300, 70, lambda round: round),
         (300, 70, lambda round: np.arange(300)),
+        (2000, 12, lambda round: np.arange(2000)),
     ],
-    ids=["changes often", "changes with every batch", "differs between copies"],
+    ids=["changes often", "changes with every batch", "differs between copies", "differs between many"],
 )
 def test_any_convention_is_honest(copies, rounds, shift):
     table = Table("Lewis-v0", {}, copies)

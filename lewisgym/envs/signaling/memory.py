@@ -13,9 +13,9 @@ from lewisgym.games.reference import ReferenceGame, Scenes, pick
 from lewisgym.games.roles import as_words
 from lewisgym.games.signaling import LOGIT_SCALE, SignalingGame
 
-WINDOW, LARGEST_WINDOW, FEWEST_PAIRS = 1024, 16_384, 100
+WINDOW, LARGEST_WINDOW, FEWEST_PAIRS = 1024, 32_768, 100
 """Rounds are judged a window at a time. It doubles while too few of them have another to be compared with."""
-MOST_COPIES, ROUNDS_BETWEEN_CHECKS = 256, 32
+MOST_COPIES, ROUNDS_BETWEEN_CHECKS = 1024, 32
 """A large vector environment is only sampled, which keeps it fast."""
 MARGIN, STANDARD_ERRORS = 0.1, 4
 """The excess must pass this share of the rewards' range, and this much chance besides."""
@@ -32,7 +32,7 @@ class MemoryCheck:
     def __init__(self, game: Any, copies: int = 1) -> None:
         self.game, self._copies, self._watched = game, copies, min(copies, MOST_COPIES)
         self._kept: list[tuple[Any, ...]] = []
-        self._count, self._window, self._resting = 0, WINDOW, 0
+        self._count, self._window, self._resting, self._pause = 0, WINDOW, 0, 0
 
     def dealt(self, rounds: Any) -> Any:
         """The rounds to play, given those that were drawn."""
@@ -59,19 +59,21 @@ class MemoryCheck:
             self._window = 2 * self._count
 
     def _start_over(self) -> None:
-        self._resting = ROUNDS_BETWEEN_CHECKS - self._count // self._watched
+        self._resting = min(self._pause, ROUNDS_BETWEEN_CHECKS - self._count // self._watched)
+        self._pause = min(2 * self._pause + 1, ROUNDS_BETWEEN_CHECKS)
         self._kept, self._count, self._window = [], 0, WINDOW
 
     def _compare(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> bool:
         """Raise if guesses earn clearly more in their own rounds than in like ones. False if too few have any.
 
         Honest play may change its convention over time, or have one for each copy. So a guess is tried in the like
-        round before it and in the one after, and the better counts; and it must fail within copies as across them.
+        round before it and in the one after, and the better counts; and what fails across copies must fail
+        within them too, unless no choice of conventions could explain it.
         """
         own = np.asarray(self.game.pay(rounds, guesses), float)
         shown, filed = self._keys(rounds, words)
         copy = np.arange(len(own)) % self._watched
-        for offset in (copy, 0)[: self._watched]:
+        for offset in (0, copy)[: self._watched]:
             like = _nearest_alike(shown * self._watched + offset, filed * self._watched + offset)
             compared = (like >= 0).any(0)
             if compared.sum() < FEWEST_PAIRS:
@@ -82,11 +84,19 @@ class MemoryCheck:
             excess, spread = earned - elsewhere.max(0), np.ptp([earned, *elsewhere])
             if excess.mean() <= MARGIN * spread + STANDARD_ERRORS * excess.std() / np.sqrt(len(excess)):
                 return True
+            if self._too_few_words(rounds.at(slice(WINDOW)), words[:WINDOW], guesses[:WINDOW]):
+                break
         self._start_over()
         raise RuntimeError(
             f"the reward is {earned.mean():.2f}, but the words can carry at most {elsewhere.max(0).mean():.2f} "
             f"of it: {ADVICE}"
         )
+
+    def _too_few_words(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> bool:
+        """Whether the rewards are out of reach even if each word were kept for the rounds that suit one guess best."""
+        payoffs, uses = np.asarray(self.game.payoffs(rounds), float), np.unique_counts(words).counts
+        best = np.sort(payoffs, axis=0)[::-1].cumsum(0).max(1)[uses - 1].sum()
+        return (self.game.pay(rounds, guesses).sum() - best) / len(words) > 2 * MARGIN * np.ptp(payoffs)
 
     def _keys(self, rounds: Any, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Two (rounds,) numbers. A round is like another to the listener if its first equals the other's second."""
@@ -149,6 +159,11 @@ class ReferenceMemoryCheck(MemoryCheck):
         classes = max(repeated[earlier >= 0].sum() / max((earlier >= 0).sum(), 1), 1)
         found = (guesses == rounds.position).mean()
         return found > classes / self.game.context_size + MARGIN and not self.game.overrides(ReferenceGame, "draw")
+
+    def _too_few_words(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> bool:
+        """In any context a word points at one position, which holds the target in 1 / context_size of the rounds."""
+        best = np.minimum(np.bincount(words) / len(words), 1 / self.game.context_size).sum()
+        return (guesses == rounds.position).mean() > best + 2 * MARGIN
 
     def _keys(self, rounds: Any, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # A sum of random codes stands for the word and the context, in whatever order that is.
