@@ -134,6 +134,7 @@ BANDIT = Family(
         "ts": AgentEntry("baselines:Thompson", "Thompson sampling"),
         "ucb1": AgentEntry("baselines:UCB1", "Upper confidence bounds"),
         "kl-ucb": AgentEntry("baselines:KLUCB", "Upper confidence bounds by the KL divergence"),
+        "horizon-ucb": AgentEntry("baselines:HorizonUCB", "Confidence bounds that shrink as the rounds run out"),
         "random": AgentEntry("baselines:RandomArm", "Uniformly random play"),
         "sb3:<algorithm>": SB3._replace(build="baselines.bandits.sb3:SB3Bandit"),
     },

@@ -13,6 +13,7 @@ _HOMES = {
     "BanditAgent": "bandits.agent",
     "Thompson": "bandits.thompson",
     "UCB1": "bandits.ucb",
+    "HorizonUCB": "bandits.horizon",
     "KLUCB": "bandits.kl_ucb",
     **dict.fromkeys(["QLearning", "ReferenceQLearning"], "q_learning"),
     **dict.fromkeys(["KernelSmoothing", "KMeans"], "smoothing"),

@@ -21,10 +21,12 @@ from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import RandomAgent
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, Unsuited, as_columns, checkpoints
 from lewisgym.envs.episode import Episode
+from lewisgym.envs.relabeling import heard_places, secret_of
 from lewisgym.envs.sb3 import SB3VecEnv
 from lewisgym.envs.views import episode_of, vector_view
 from lewisgym.evaluation.isolation import own_random_numbers
 from lewisgym.evaluation.models import ask_model
+from lewisgym.evaluation.policies import Policy
 
 PACKAGES = ("stable_baselines3", "sb3_contrib")
 MAX_COPIES = 4096
@@ -53,6 +55,8 @@ class SB3Agent(Trainer):
     """A budget of rounds that is never passed."""
     n_envs: int = None  # type: ignore[assignment]
     """Copies of the game, by default 32."""
+    relabeled: bool = False
+    """Whether the policy hears each word under another, secret, number than it said it by."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Every other argument, for the algorithm."""
 
@@ -98,6 +102,9 @@ class SB3Agent(Trainer):
     def spending(self, rounds: int) -> dict[str, Any]:
         return {"rounds": rounds}
 
+    def relabeling(self) -> dict[str, Any]:
+        return {"relabeled": True}
+
     def check(self, game: Any) -> None:
         name = self.kind.__name__
         if not issubclass(registry.entry_point(game.family.trainer), ManyRounds):
@@ -129,9 +136,11 @@ class SB3Agent(Trainer):
     def train(self, game: Any, block: Block) -> list[Outcome]:
         game = game.for_seed(seed := block.seeds.start)
         env, due, points = Followed(self.environment(game, seed)), checkpoints(self.steps), []
+        if self.relabeled:
+            env.places = heard_places(episode_of(game).for_one_policy(), secret_of(seed))
         returns: list[float] = []
         model = self.model(env, seed, block.device)
-        scores = ExactScores(game, model) if hasattr(game, "evaluator") else FamilyScores(game, model)
+        scores = (ExactScores if hasattr(game, "evaluator") else FamilyScores)(game, model, env.shown)
 
         def follow(infos: list[dict[str, Any]]) -> bool:
             returns.extend(info["episode"]["r"] for info in infos if "episode" in info)
@@ -151,6 +160,11 @@ class Followed(VecEnvWrapper):
     """Counts an algorithm's steps and rounds where it plays them, whichever callbacks it supports."""
 
     steps = rounds = 0
+    places: Any = slice(None)
+    """The order in which the algorithm is shown the entries of an observation."""
+
+    def shown(self, observations: np.ndarray) -> np.ndarray:
+        return observations[..., self.places]
 
     def train(self, model: Any, steps: int, follow: Callable[[list[dict[str, Any]]], bool]) -> None:
         """Have the model learn, until `follow` returns False for a step's infos. The model never sees that step."""
@@ -159,14 +173,14 @@ class Followed(VecEnvWrapper):
             model.learn(steps)
 
     def reset(self) -> Any:
-        return self.venv.reset()
+        return self.shown(self.venv.reset())  # type: ignore[arg-type]
 
     def step_wait(self) -> Any:
-        _, _, done, infos = result = self.venv.step_wait()
+        observations, rewards, done, infos = self.venv.step_wait()
         self.steps, self.rounds = self.steps + self.num_envs, self.rounds + done.sum()
         if not self._follow(infos):
             raise _BudgetSpent
-        return result
+        return self.shown(observations), rewards, done, infos  # type: ignore[arg-type]
 
 
 class _BudgetSpent(Exception):
@@ -176,8 +190,8 @@ class _BudgetSpent(Exception):
 class ExactScores:
     """A model's scores in a game that `evaluate` takes."""
 
-    def __init__(self, game: Any, model: Any) -> None:
-        self._game, self._model, self._episode = game, model, episode_of(game)
+    def __init__(self, game: Any, model: Any, shown: Callable[[Any], Any]) -> None:
+        self._game, self._model, self._episode = game, Policy(model, wrappers=(shown,)), episode_of(game)
 
     def measure(self) -> dict[str, Any]:
         episode, game = cast(Any, self._episode), self._game
@@ -192,10 +206,10 @@ class ExactScores:
 class FamilyScores:
     """A model's scores in any other game: those that its family gives to agents who play step by step."""
 
-    def __init__(self, game: Any, model: Any) -> None:
+    def __init__(self, game: Any, model: Any, shown: Callable[[Any], Any]) -> None:
         self._trainer = registry.entry_point(game.family.trainer)(agent=RandomAgent)
         self._episode = episode = episode_of(game)
-        self._agents = {agent: ModelAgent(model, episode, agent) for agent in episode.agents}
+        self._agents = {agent: ModelAgent(model, episode, agent, shown) for agent in episode.agents}
 
     def measure(self) -> dict[str, Any]:
         with own_random_numbers():
@@ -210,17 +224,18 @@ class FamilyScores:
 class ModelAgent:
     """The one policy as one of the game's agents, on that agent's own observations and actions."""
 
-    def __init__(self, model: Any, episode: Episode, agent: str) -> None:
+    def __init__(self, model: Any, episode: Episode, agent: str, shown: Callable[[Any], Any]) -> None:
+        self._shown = shown
         self._model, self._agent, self._shared = model, agent, episode.for_one_policy()
         self._n_actions = getattr(episode.action_spaces[agent], "n", None)
 
     def act(self, observation: np.ndarray) -> Any:
-        action = self._model.predict(self._shared.placed(self._agent, observation))[0]
+        action = self._model.predict(self._shown(self._shared.placed(self._agent, observation)))[0]
         return action % self._n_actions if self._n_actions else action
 
     def probabilities(self, observations: np.ndarray) -> np.ndarray:
         placed = np.stack([self._shared.placed(self._agent, observation) for observation in observations])
-        shared = ask_model(self._model, placed, vectors=False, normalized=True)
+        shared = ask_model(self._model, self._shown(placed), vectors=False, normalized=True)
         return shared @ np.eye(self._n_actions)[np.arange(shared.shape[1]) % self._n_actions]  # type: ignore
 
 

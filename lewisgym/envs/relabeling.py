@@ -1,5 +1,6 @@
 """A player's private names for a game's words, so that a code which was agreed beforehand is worth nothing."""
 
+import functools
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -83,24 +84,10 @@ class Relabeling:
         return probabilities
 
 
-class HearingOnly:
-    """Relabels only what is heard, in each of some runs. Between two players that hides as much as relabeling all.
+def heard_places(episode: Any, secret: np.random.Generator) -> np.ndarray:
+    """Return (width,) places, as in `Relabeling`, for one policy that plays all of an episode's agents.
 
-    It serves one policy that plays several of the game's `agents`, or an agent that plays many runs at once.
+    It hears each word under another number than it said it by, which hides as much as a relabeling for each agent.
     """
-
-    def __init__(self, episode: Any, agents: Sequence[str], secrets: Sequence[np.random.Generator]) -> None:
-        self.places = np.tile(np.arange(episode.observation_spaces[agents[0]].shape[0]), (len(secrets), 1))
-        """(runs, width) is as in `Relabeling`."""
-        for places, secret in zip(self.places, secrets, strict=True):
-            for agent in agents:
-                places[:] = places[Relabeling(episode, agent, secret).places]
-
-    def observation(self, observations: np.ndarray) -> np.ndarray:
-        """Turn the game's (runs, ..., width) observations into the player's. One run's serve any batch."""
-        return np.take_along_axis(observations, np.expand_dims(self.places, (*range(1, observations.ndim - 1),)), -1)
-
-    def action(self, actions: Any, observations: np.ndarray) -> Any:
-        return actions
-
-    probabilities = action
+    orders = [Relabeling(episode, agent, secret).places for agent in episode.agents]
+    return functools.reduce(np.take, orders)

@@ -64,7 +64,8 @@ def bench(
         if len(own := [lapse for lapse in lapses if lapse["agent"] == title]) == len(plans):
             raise ValueError(f"no task of the suite {suite!r} suits the agent {title!r}: {own[0]['reason']}")
     for setting in settings:
-        exempt |= dict.fromkeys([setting.record["labels"]["agent"]] * bool(why := _exemption(setting)), why)
+        if why := _exemption(setting):
+            exempt[setting.record["labels"]["agent"]] = why
     baselines = [setting for plan in plans for setting in plan.baselines.values()]
 
     def on_failure(setting: Setting, error: Exception) -> None:
@@ -96,9 +97,10 @@ class TaskPlan:
         # The arguments of a class's trainer, such as `wrappers`, would change the task itself.
         for name in kind.arguments.keys() & (kind.keywords if "agent" in kind.fixed else ["relabeled"]):
             raise ValueError(f"the suite sets how each task is played, so the agent's {name!r} cannot be given")
-        relabeling = _has_words(self.game) and kind.build(kind.arguments).relabeling()
+        arguments = (_has_words(self.game) and kind.build(kind.arguments).relabeling()) or {}
+        arguments |= {"n_runs": len(self.seeds)} if "n_runs" in kind.keywords else {}
         labels, rounds = {"task": self.task.name, "agent": title}, None if self._has_horizon else self.rounds
-        return make_setting(self.game, kind, relabeling or {}, self.seeds, labels=labels, rounds=rounds)
+        return make_setting(self.game, kind, arguments, self.seeds, labels=labels, rounds=rounds)
 
     def rules(self) -> dict[str, Any]:
         """Return all that scoring needs to know of the task, as JSON."""

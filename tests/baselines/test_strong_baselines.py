@@ -103,3 +103,9 @@ def test_kl_ucb_has_far_less_regret_than_ucb1_and_its_accelerator_agrees():
     fused, ucb1 = (mean("Bandit-v0", agent, "regret", 200, game) for agent in ("kl-ucb", "ucb1"))
     assert fused < 0.7 * ucb1
     assert mean("Bandit-v0", Plain, "regret", 12, game) == pytest.approx(fused, rel=0.2)
+
+
+def test_knowing_the_horizon_beats_thompson_sampling_on_many_clustered_arms():
+    agents = ("horizon-ucb", "hts")
+    ours, thompson = (mean("ClusteredBandit-v0", agent, "regret", 8, {"horizon": 1000}) for agent in agents)
+    assert ours < 0.8 * thompson

@@ -17,6 +17,7 @@ def _highest_bound(state: loop.TreeState, parent: Any, context: np.ndarray) -> i
     if state.gaussian or parent.n_unplayed:
         return loop._highest_bound(state, parent, context)
     children, bounds = state.nodes[parent.first_child :], state.scratch[0, : parent.n_children]
+    parent.best %= parent.n_children  # It starts as the number of the parent itself.
     budget, highest, leader = state.scale**2 * math.log(parent.count), EDGE, children[parent.best]
     for place in range(-1, len(bounds)):  # The last winner goes first, since it most likely wins again.
         child = children[parent.best if place < 0 else place]
