@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -72,7 +72,7 @@ def adopt(module: Any, rows: int) -> Perceptron:
     inputs, *room = (np.zeros(size, np.float32) for size in (*sizes, *transposed))
     inputs[:, -1] = lower.bias is not None
     activation = [nn.Sigmoid, nn.ReLU, nn.Tanh].index(type(module[1]))
-    return Perceptron(state, first, second, at_first, at_second, inputs, *room, n_outputs, activation)  # type: ignore[call-arg]
+    return Perceptron(state, first, second, at_first, at_second, inputs, *room, n_outputs, activation)  # type: ignore[call-arg, arg-type]
 
 
 def _padded(size: int) -> int:
@@ -217,7 +217,7 @@ def exp(x: np.float32) -> np.float32:
     rest, series = (x - whole) * np.float32(math.log(2)), np.float32(1 / 720)
     for coefficient in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         series = series * rest + np.float32(coefficient)
-    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)  # type: ignore[return-value]
+    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
 @fast

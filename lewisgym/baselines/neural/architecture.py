@@ -14,7 +14,7 @@ from torch import Tensor, fx, nn
 
 _LAYERS = """Linear Embedding Identity Flatten Dropout AlphaDropout LayerNorm RMSNorm BatchNorm1d GroupNorm
 ReLU LeakyReLU PReLU ELU SELU GELU GLU SiLU Mish Sigmoid Tanh Softplus Softmax LogSoftmax"""
-_FUNCTIONS = {
+_FUNCTIONS: dict[Any, str] = {
     operator: "add sub mul truediv neg pow matmul getitem",
     torch: "cat stack matmul relu sigmoid tanh exp sin cos softmax log_softmax",
     nn.functional: "linear dropout normalize layer_norm relu leaky_relu elu gelu silu softplus softmax log_softmax",

@@ -74,7 +74,7 @@ def is_rowwise(module: nn.Module, inputs: Tensor) -> bool:
     module = copy.deepcopy(module).float().cpu().train()
     with torch.no_grad():
         for weights in module.parameters():  # A layer that starts at zero would hide what comes before it.
-            weights += 0.1 * torch.randn_like(weights)
+            weights.add_(0.1 * torch.randn_like(weights))
         row = torch.randint(len(inputs), (2 * len(inputs),))
         before = [torch.get_rng_state(), *(buffer.clone() for buffer in module.buffers())]
         same = torch.allclose(module(inputs[row]), module(inputs.repeat(3, 1))[row], atol=1e-5)

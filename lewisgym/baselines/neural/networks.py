@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -14,15 +14,14 @@ from lewisgym.arrays import to_numpy
 class Networks(nn.Module):
     """Holds one seed's modules as attributes, such as `speaker` and `listener`."""
 
-    __getattr__: Callable[..., Any]
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __init__(self, **modules: nn.Module) -> None:
         super().__init__()
         for name, module in modules.items():
             self.add_module(name, module)
-
-    def forward(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return function(self, *arguments)
 
 
 class Stack:
@@ -36,6 +35,14 @@ class Stack:
         self.module = copy.deepcopy(seeds[0]).to(device, torch.float32)
         self.stacked = len(seeds) > 1
         self.tensors = _tensors(self.module)
+        indices = {id(tensor): index for index, tensor in enumerate(self.tensors.values())}
+        holders: list[Any] = [own for part in self.module.modules() for own in (part._parameters, part._buffers)]
+        self._places = [
+            (own, key, indices[id(tensor)], tensor)
+            for own in holders
+            for key, tensor in own.items()
+            if tensor is not None
+        ]
         if self.stacked:
             each = [_tensors(networks) for networks in seeds]
             self.tensors = {name: _stacked([own[name] for own in each], like) for name, like in self.tensors.items()}
@@ -53,15 +60,21 @@ class Stack:
         if not self.stacked:
             return tuple(result[None] for result in function(self.module, *(tensor[0] for tensor in tensors)))
 
-        def for_one(own: dict[str, Tensor], *tensors: Tensor) -> tuple[Tensor, ...]:
-            after = dict(own)
-            results = torch.func.functional_call(self.module, after, (function, *tensors))
-            for name, buffer in own.items():
-                if after[name] is not buffer:  # The module assigned to it.
-                    buffer.copy_(after[name].detach())
-            return results
+        def for_one(*given: Tensor) -> tuple[Tensor, ...]:
+            # This is `torch.func.functional_call`, without the search for the places that takes a tenth of a step.
+            try:
+                for holder, key, index, _ in self._places:
+                    holder[key] = given[index]
+                results = function(self.module, *given[len(self.tensors) :])
+                for holder, key, index, _ in self._places:
+                    if holder[key] is not given[index]:  # The module assigned to a buffer.
+                        given[index].copy_(holder[key].detach())
+                return results
+            finally:
+                for holder, key, _, original in self._places:
+                    holder[key] = original
 
-        return torch.vmap(for_one, randomness="different")(self.tensors, *tensors)
+        return torch.vmap(for_one, randomness="different")(*self.tensors.values(), *tensors)
 
     def evaluate(self, function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
         """Map a function with one result, in evaluation mode and without gradients."""

@@ -82,7 +82,8 @@ def restore(
     game: SignalingGame, arrays: Arrays, build: Callable[[Any], Networks] | None, factories: Mapping[str, Any]
 ) -> tuple[Any, Any]:
     """Return a run's speaker and listener, from factories, or else from the trainer's `build` or the description."""
-    described, restored = json.loads(arrays[NETWORKS + "architecture"].tobytes()), []
+    described = json.loads(arrays[NETWORKS + "architecture"].tobytes())
+    restored: list[nn.Module | None] = []
     for player, sizes in modules.sizes(game).items():
         modules.check_factory(player, factories[player])
         if player not in arrays:

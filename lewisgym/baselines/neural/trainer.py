@@ -67,9 +67,9 @@ class NeuralTrainer(Trainer):
         """Return (..., inputs) what the speaker reads in any array of rounds."""
         return training.perceive(rounds)
 
-    def baseline_rate(self, steps: Any) -> Any:
+    def baseline_rate(self, steps: Tensor) -> Any:
         """Return how far the baseline moves toward a batch's reward. By default it is the mean of all so far."""
-        return 1 / steps
+        return steps.reciprocal()
 
     def check(self, game: SignalingGame) -> None:
         width = game.n_meanings + game.n_words + game.features.shape[1] + self.hidden

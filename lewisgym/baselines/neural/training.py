@@ -123,7 +123,7 @@ class Phase:
         self._adam.step(loss.sum())
         self.steps += 1
         self.earned += reward
-        self.baseline += (reward - self.baseline) * self.trainer.baseline_rate(self.steps)
+        self.baseline.lerp_(reward, self.trainer.baseline_rate(self.steps))
 
     def totals(self) -> tuple[np.ndarray, ...]:
         """Return (1,) views of a single seed's steps, baseline and earnings, for an accelerator to update."""
@@ -197,5 +197,5 @@ class Adam:
         found = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         gradients = [own.permute(order).contiguous() for own, order in zip(found, self._orders, strict=True)]
         defaults: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
-        state = self._views, gradients, self._means, self._squares, [], self._steps
+        state: Any = self._views, gradients, self._means, self._squares, [], self._steps
         adam(*state, fused=True, lr=self._learning_rate, maximize=False, **defaults)
