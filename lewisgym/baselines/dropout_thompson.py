@@ -5,7 +5,6 @@ mask, acts greedily under it, and learns by squared error on the reward that it 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -92,14 +91,17 @@ class DropoutThompson(FixedStepsTrainer):
         game, networks = training.game, training.new_networks()
         meanings, words = training.every_meaning, torch.eye(game.n_words, device=training.device)
         masks = min(max(MASKED_ENTRIES // (game.n_meanings * game.n_words), LEAST_MASKS), MASKS)
-
-        def position() -> dict[str, Any]:
-            return plane_position(game, shares(training, networks, "speaker", meanings, masks * CURVE_MASKS // MASKS))
-
         # Sampling the speaker at each checkpoint would outweigh the training, in a game with many meanings.
         affordable = self.steps * self.batch_size // (CURVE_MASKS * game.n_meanings * STEPS_PER_CURVE_STEP)
         times = checkpoints(self.steps, max(affordable, LEAST_CHECKPOINTS))
-        curves = self.take_steps(training, networks, ["speaker", "listener"], times, position)
+        curves = self.take_steps(
+            training,
+            networks,
+            ["speaker", "listener"],
+            times,
+            lambda: shares(training, networks, "speaker", meanings, masks * CURVE_MASKS // MASKS),
+            lambda speakers: plane_position(game, speakers),
+        )
         speakers = to_numpy(shares(training, networks, "speaker", meanings, masks))
         listeners = to_numpy(shares(training, networks, "listener", words, masks).mT)
         noisy = game.channel == "continuous" or game.perception_noise

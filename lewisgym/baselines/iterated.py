@@ -25,7 +25,7 @@ from lewisgym.baselines.neural.imitation import Imitation, Samples, cross_entrop
 from lewisgym.baselines.neural.networks import Stack
 from lewisgym.baselines.neural.saved import EarlierRuns
 from lewisgym.baselines.neural.trainer import MAX_ENTRIES
-from lewisgym.baselines.neural.training import Phase, Training
+from lewisgym.baselines.neural.training import Training
 from lewisgym.baselines.reinforce import PolicyGradient
 from lewisgym.baselines.systems import plane_position
 from lewisgym.baselines.trainer import Block, Outcome, split_seed
@@ -62,11 +62,11 @@ class Iterated(PolicyGradient):
             if self.transmission:
                 networks = self.successors(training, samples)
             if self.transmission and self.communication:
-                with Phase(training, networks, ["listener"]) as phase:
+                with self.phase(training, networks, ["listener"]) as phase:
                     phase.run(self.phase_steps)
                 trajectory.record(generation - 0.5, self.speaker_tables(training, networks))
             if self.communication:
-                with Phase(training, networks, ["speaker", "listener"]) as phase:
+                with self.phase(training, networks, ["speaker", "listener"]) as phase:
                     phase.run(self.phase_steps)
             trajectory.record(generation, self.speaker_tables(training, networks))
 

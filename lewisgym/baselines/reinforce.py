@@ -134,7 +134,8 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
             networks,
             [player for player in PLAYERS if player != self.fixed],
             checkpoints(self.steps),
-            lambda: plane_position(training.game, self.speaker_tables(training, networks)),
+            lambda: self.speaker_tables(training, networks),
+            lambda speakers: plane_position(training.game, speakers),
             self.phase_steps,
         )
         outcomes = self.outcomes(training, networks, dict(enumerate(curves)))

@@ -12,7 +12,7 @@ import lewisgym
 from benchmarks import Row, seconds
 from lewisgym.baselines import DropoutThompson, Iterated, Pragmatic, Reinforce
 
-SEEDS, STEPS, EVERYDAY_STEPS, BATCH = 64, 2000, 1000, 50
+SEEDS, STEPS, EVERYDAY_STEPS, BATCH = 64, 4000, 1000, 50
 Factory = Callable[[int, int], nn.Module]
 
 

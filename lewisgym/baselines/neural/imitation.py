@@ -44,7 +44,7 @@ class Imitation(Phase):
         super().__init__(training, networks, ["speaker"], batch_size)
 
     def draw(self, *shape: int) -> list[Tensor]:
-        seeds, size = self.samples.words.shape
+        seeds, size = self.samples.words.shape[:2]
         picks = (size * self.training.stream.uniform(*shape, self.batch_size)).long().clamp_max_(size - 1)
         picks += size * torch.arange(seeds, device=picks.device)[:, None]
         return [rows(part.flatten(0, 1), picks) for part in self.samples]
@@ -68,5 +68,5 @@ def teach(training: Training, networks: Stack, language: np.ndarray) -> None:
     samples = sample_language(training, teachers, size)
     with Imitation(training, networks, samples, training.trainer.batch_size, cross_entropy) as imitation:
         imitation.run(TEACHING_STEPS)
-    with Phase(training, networks, ["listener"]) as phase:
+    with training.trainer.phase(training, networks, ["listener"]) as phase:
         phase.run(TEACHING_STEPS)

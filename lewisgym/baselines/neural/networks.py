@@ -33,7 +33,7 @@ class Stack:
     def __init__(self, seeds: Sequence[Networks], device: str) -> None:
         # A factory may hand out the same module every time.
         self.module = copy.deepcopy(seeds[0]).to(device, torch.float32)
-        self.stacked = len(seeds) > 1
+        self.stacked, self._evaluating = len(seeds) > 1, False
         self.tensors = _tensors(self.module)
         indices = {id(tensor): index for index, tensor in enumerate(self.tensors.values())}
         holders: list[Any] = [own for part in self.module.modules() for own in (part._parameters, part._buffers)]
@@ -51,6 +51,7 @@ class Stack:
         """Put only the named modules in training mode, and return those of their weights that are to be trained."""
         self.module.eval()
         chosen = {id(weights) for name in learners for weights in getattr(self.module, name).train().parameters()}
+        self._evaluating = False
         return [
             self.tensors[name] for name, own in _tensors(self.module).items() if id(own) in chosen and own.requires_grad
         ]
@@ -78,7 +79,9 @@ class Stack:
 
     def evaluate(self, function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
         """Map a function with one result, in evaluation mode and without gradients."""
-        self.module.eval()
+        if not self._evaluating:
+            self.module.eval()
+        self._evaluating = True
         with torch.no_grad():
             return self.map(lambda *arguments: (function(*arguments),), *tensors)[0]
 

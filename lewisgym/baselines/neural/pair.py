@@ -14,7 +14,7 @@ from lewisgym.arrays import to_numpy
 from lewisgym.baselines.neural import modules
 from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.networks import Stack
-from lewisgym.baselines.neural.saved import PLAYERS, EarlierRuns, as_arrays
+from lewisgym.baselines.neural.saved import PLAYERS, EarlierRuns, architecture, as_arrays
 from lewisgym.baselines.neural.trainer import NeuralTrainer
 from lewisgym.baselines.neural.training import Training, origin_and_unit
 from lewisgym.baselines.systems import outcome
@@ -41,6 +41,8 @@ class PairTrainer(NeuralTrainer):
 
     once_per_word: ClassVar[bool] = False
     """Whether rounds with the same word can share the listener's output. `for_game` finds out."""
+    architecture: ClassVar[str] = "{}"
+    """The networks' description, which `for_game` writes."""
 
     def spread(self, game: SignalingGame) -> float | None:
         return self.feature_spread or (None if game.published_units else SPREAD)
@@ -70,11 +72,12 @@ class PairTrainer(NeuralTrainer):
         listeners = to_numpy(networks.evaluate(lambda own: own.listener(words).softmax(-1).T))
         if listens and (game.channel == "continuous" or game.channel_noise or game.perception_noise):
             scores = {"reward": training.played_reward(networks), **scores}
-        found, slots = {}, [slot for slot in curves if training.seeds[slot] in training.block.wanted]
-        for slot, weights in zip(slots, as_arrays(training, networks, slots), strict=True):
-            own = {name: values[slot].item() for name, values in scores.items()}
-            run = outcome(game, speakers[slot], listeners[slot] if listens else None, curves[slot], **own)
-            found[training.seeds[slot]] = Outcome(run.scores, {**run.arrays, **weights}, run.curve)
+        found = {}
+        for slot, curve in curves.items():
+            if (seed := training.seeds[slot]) in training.block.wanted:
+                own = {name: values[slot].item() for name, values in scores.items()}
+                run = outcome(game, speakers[slot], listeners[slot] if listens else None, curve, **own)
+                found[seed] = Outcome(run.scores, {**run.arrays, **as_arrays(training, networks, slot)}, run.curve)
         return found
 
     def __post_init__(self) -> None:
@@ -101,5 +104,7 @@ class PairTrainer(NeuralTrainer):
             modules.check_logits("listener", networks.listener, words, game.n_meanings)
             if isinstance(self.start, EarlierRuns):
                 self.start.check(networks, game, *origin_and_unit(game, self.spread(game)))
-            vars(fitted).update(once_per_word=modules.is_rowwise(networks.listener, words))
+            vars(fitted).update(
+                once_per_word=modules.is_rowwise(networks.listener, words), architecture=architecture(networks)
+            )
         return NeuralTrainer.for_game(fitted, game)

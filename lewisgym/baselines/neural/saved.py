@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,12 +25,15 @@ PLAYERS = ("speaker", "listener")
 Arrays = Mapping[str, np.ndarray]
 
 
-def as_arrays(training: Training, networks: Stack, slots: Collection[int]) -> list[Arrays]:
-    """Return for each slot the players' weights, their architecture as JSON, and how the features are rescaled."""
-    described = {name: describe(copy.deepcopy(getattr(networks.module, name))) for name in PLAYERS}
-    architecture = np.frombuffer(json.dumps(described).encode(), np.uint8)
-    shared = {"architecture": architecture, "origin": training.origin, "unit": training.unit}
-    return [{NETWORKS + name: array for name, array in (shared | networks.arrays(slot)).items()} for slot in slots]
+def architecture(networks: Networks) -> str:
+    return json.dumps({name: describe(copy.deepcopy(getattr(networks, name))) for name in PLAYERS})
+
+
+def as_arrays(training: Training, networks: Stack, slot: int) -> Arrays:
+    """Return a seed's weights, their architecture as JSON, and how the features are rescaled."""
+    described = np.frombuffer(training.trainer.architecture.encode(), np.uint8)
+    arrays = {"architecture": described, "origin": training.origin, "unit": training.unit} | networks.arrays(slot)
+    return {NETWORKS + name: array for name, array in arrays.items()}
 
 
 def weights_of(arrays: Arrays, player: str) -> dict[str, Tensor]:
@@ -99,7 +102,7 @@ def restore(
                     )
             elif build is not None:
                 module = with_weights(getattr(build(game), player), player, arrays, game)
-            elif described[player] is not None:
+            elif described.get(player):
                 with contextlib.suppress(KeyError, TypeError, RuntimeError):
                     module = with_weights(Rebuilt(described[player], weights_of(arrays, player)), player, arrays, game)
         if module is None:

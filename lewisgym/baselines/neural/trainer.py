@@ -1,6 +1,8 @@
 """The base of the neural baselines, which define their networks, their play and their loss as for one seed."""
 
+import bisect
 import copy
+import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -17,11 +19,12 @@ from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.play import Play
 from lewisgym.baselines.neural.training import Phase, Training
-from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, as_columns, split_seed
+from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, split_seed
 from lewisgym.games.signaling import SignalingGame
 
 MAX_ENTRIES = 2**21
 """The most numbers in one seed's largest tensors together."""
+MEASURED_ENTRIES = 2**17
 RULES = ("draw", "perceive", "recognize", "transmit", "pay")
 
 
@@ -70,6 +73,10 @@ class NeuralTrainer(Trainer):
     def baseline_rate(self, steps: Tensor) -> Any:
         """Return how far the baseline moves toward a batch's reward. By default it is the mean of all so far."""
         return steps.reciprocal()
+
+    def phase(self, training: Training, networks: Stack, learners: Collection[str]) -> Phase:
+        """Return a phase of play in which the named modules learn."""
+        return Phase(training, networks, learners)
 
     def check(self, game: SignalingGame) -> None:
         width = game.n_meanings + game.n_words + game.features.shape[1] + self.hidden
@@ -157,20 +164,24 @@ class FixedStepsTrainer(NeuralTrainer):
         networks: Stack,
         learners: Collection[str],
         times: Sequence[int],
-        measure: Callable[[], Mapping[str, np.ndarray]],
+        tables: Callable[[], Tensor],
+        measure: Callable[[Tensor], Mapping[str, np.ndarray]],
         phase_steps: int | None = None,
     ) -> list[dict[str, Any]]:
-        """Train, and return each seed's curve of the reward and of `measure()` at these times."""
-        points, done, earned, last = [], 0, np.zeros(len(training.seeds)), 0
-        while done < self.steps:
-            end = min(done + (phase_steps or self.steps), self.steps)
-            with Phase(training, networks, learners) as phase:
-                for stop in [*(time for time in times if done < time < end), end]:
-                    earned, done = earned + phase.run(stop - done, (stop - done) / self.steps), stop
-                    if stop in times:
-                        points.append({"reward": earned / (stop - last), **measure()})
-                        earned, last = 0 * earned, stop
-        columns = as_columns(points)
+        """Train, and return each seed's curve: at these times, the reward and the measures of `tables()`."""
+        earned, waiting, measured = np.zeros((len(training.seeds), len(times))), [], []
+        for start in range(0, self.steps, phase_steps or self.steps):
+            end = min(start + (phase_steps or self.steps), self.steps)
+            with self.phase(training, networks, learners) as phase:
+                for done, stop in itertools.pairwise([start, *(time for time in times if start < time < end), end]):
+                    earned[:, bisect.bisect_left(times, stop)] += phase.run(stop - done, (stop - done) / self.steps)
+                    waiting += [tables()] if stop in times else []
+                    # Small tables are measured together, since a call costs more than their arithmetic.
+                    if stop == self.steps or sum(map(torch.numel, waiting)) > MEASURED_ENTRIES:
+                        measured.append(measure(torch.stack(waiting, 1)))
+                        waiting = []
+        columns = {name: np.concatenate([part[name] for part in measured], 1) for name in measured[0]}
+        columns = {"reward": earned / np.diff([0, *times]), **columns}
         return [{"step": times} | {name: own[slot] for name, own in columns.items()} for slot in range(len(earned))]
 
 

@@ -135,7 +135,8 @@ class Phase:
     def run(self, steps: int, share: float = 0.0) -> np.ndarray:
         """Take more steps, which are a `share` of all the work, and return (seeds,) the sum of their mean rewards."""
         self.earned.zero_()
-        self.networks.learn(self.learners)
+        if not self._kernel:
+            self.networks.learn(self.learners)
         for count in self._advance(steps):
             self.training.done += share * count / steps
             self.training.report()

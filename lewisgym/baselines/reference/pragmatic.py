@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lewisgym import checks
+from lewisgym import checks, metrics
 from lewisgym.arrays import rows, to_numpy
 from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.neural.modules import perceptron
@@ -83,7 +83,7 @@ class Pragmatic(FixedStepsTrainer):
         """Return the mean of -(r - b)(log S + log L), where S and L are the last of the recursion."""
         return -(play.advantage * (play.speaker.log_probability + play.listener.log_probability)).mean()
 
-    def baseline_rate(self, steps: Any) -> float:
+    def baseline_rate(self, steps: Tensor) -> float:
         return BASELINE_RATE
 
     def learn(self, training: Training) -> list[Outcome]:
@@ -91,7 +91,12 @@ class Pragmatic(FixedStepsTrainer):
         # Every other checkpoint, since reasoning over the whole domain costs as much as several steps.
         times = checkpoints(self.steps)[::-2][::-1]
         curves = self.take_steps(
-            training, networks, ["first", "second"], times, lambda: self._position(training, networks)
+            training,
+            networks,
+            ["first", "second"],
+            times,
+            lambda: self._lexicons(training, networks)[:, 0],
+            lambda lexicons: self._position(training.game_on_device, lexicons),
         )
         lexicons, outcomes = to_numpy(self._lexicons(training, networks)), []
         for slot in training.block.slots:
@@ -110,12 +115,11 @@ class Pragmatic(FixedStepsTrainer):
         features = training.features
         return networks.evaluate(lambda own: torch.stack([own.first(features), own.second(features)]).sigmoid())
 
-    def _position(self, training: Training, networks: Stack) -> dict[str, np.ndarray]:
-        """Return where the first agents and their lexicons are on the information plane."""
-        lexicons, domain = self._lexicons(training, networks)[:, 0], training.game.domain  # type: ignore[attr-defined]
-        speakers = self.agent(None).reason(lexicons, training.game_on_device, None)[0]  # type: ignore[arg-type]
-        literal = plane_position(domain, or_uniform(lexicons, -1))
-        return plane_position(domain, or_uniform(speakers, -1)) | {"lexicon_complexity": literal["complexity"]}
+    def _position(self, game: Any, lexicons: Tensor) -> dict[str, np.ndarray]:
+        """Return where (..., meanings, words) lexicons, and agents who have them, are on the information plane."""
+        speakers = or_uniform(self.agent(None).reason(lexicons, game, None)[0], -1)
+        literal = metrics.complexity(game.need, or_uniform(lexicons, -1))
+        return plane_position(game.domain, speakers) | {"lexicon_complexity": to_numpy(literal).astype(float)}
 
     def spread(self, game: ReferenceGame) -> float:
         return 1.0
