@@ -7,7 +7,7 @@ import pytest
 import threadpoolctl
 
 import lewisgym
-from lewisgym.datasets import wcs
+from lewisgym.datasets import downloads, wcs
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -30,6 +30,7 @@ def _own_cache_and_no_network(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEWISGYM_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(wcs, "URL", f"http://127.0.0.1:9/{wcs.ARCHIVE}")
+        patch.setattr(downloads, "GITHUB", "http://127.0.0.1:9")
         yield
 
 

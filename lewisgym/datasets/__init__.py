@@ -5,6 +5,7 @@ from lewisgym.datasets.comparisons import read_comparisons
 from lewisgym.datasets.features import read_features
 from lewisgym.datasets.numerals import human_numerals
 from lewisgym.datasets.order import from_chip_order, in_chart_order
+from lewisgym.datasets.recursive_numerals import load_recursive_numerals
 from lewisgym.datasets.responses import read_responses
 from lewisgym.datasets.wcs import Language, chip_numbers, least_informative_prior, load_wcs
 
@@ -16,6 +17,7 @@ __all__ = [
     "human_numerals",
     "in_chart_order",
     "least_informative_prior",
+    "load_recursive_numerals",
     "load_wcs",
     "munsell_chart",
     "read_comparisons",

@@ -1,7 +1,6 @@
 """The World Color Survey (Cook, Kay and Regier): 110 languages naming the 330 chips."""
 
 import functools
-import os
 import re
 import zipfile
 import zlib
@@ -14,6 +13,7 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.datasets.chart import N_CHIPS, munsell_chart
+from lewisgym.datasets.downloads import downloaded
 
 ARCHIVE = "WCS-Data-20110316.zip"
 URL = f"https://linguistics.berkeley.edu/wcs/data/20041016/{ARCHIVE}"
@@ -86,20 +86,7 @@ def least_informative_prior(speakers: Iterable[np.ndarray] | None = None) -> np.
 
 def archive_path() -> Path:
     """Where the archive is, after downloading it if it is not there."""
-    import pooch
-
-    folder = Path(os.environ.get("LEWISGYM_DATA") or pooch.os_cache("lewisgym")).expanduser().absolute()
-    path = folder / "wcs" / ARCHIVE
-    if not path.is_file():
-        try:
-            pooch.retrieve(URL, f"sha256:{SHA256}", ARCHIVE, path.parent)
-        except (OSError, ValueError) as error:
-            cause = "its checksum was wrong" if type(error) is ValueError else type(error).__name__
-            raise OSError(
-                f"could not download the World Color Survey ({cause}); "
-                f"get {ARCHIVE} from {URL} and put it in {path.parent}"
-            ) from error
-    return path
+    return downloaded("the World Color Survey", URL, SHA256, "wcs")
 
 
 def _lines(archive: Path, member: str) -> list[str]:
