@@ -17,7 +17,7 @@ def load_recursive_numerals() -> dict[str, dict[int, str]]:
     path = downloads.downloaded("Denić and Szymanik's numerals", f"{downloads.GITHUB}/{FILE}", SHA256)
     languages: dict[str, dict[int, str]] = {}
     try:
-        for row in csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()):
+        for row in csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), restval=""):
             languages.setdefault(row["language"], {})[int(row["extension"])] = row["morphology"].replace(" ", "")
         if {len(system) for system in languages.values()} != {LARGEST}:
             raise ValueError(f"each language must have {LARGEST} numerals")
