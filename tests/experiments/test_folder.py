@@ -13,7 +13,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import lewisgym
-from lewisgym.experiments import storage
+from lewisgym.experiments import jobs, storage, workers
+from lewisgym.experiments.settings import Setting
 
 AGENT = """
 import os, time
@@ -24,12 +25,12 @@ class Slow:
     held = [split_seed(seed, 3)[1] for seed in range(2, 24)]
 
     def __init__(self, task, seed):
-        self.table = np.random.default_rng(seed).random((3, 3))
+        self.table = np.eye(3)[np.random.default_rng(seed).integers(3, size=3)]
         while seed in self.held and os.path.exists("hold"):
             time.sleep(0.02)
-    def act(self, observation): return 0
+    def act(self, observation): return self.table[observation[:3].argmax()].argmax()
     def learn(self, observation, action, reward, info): pass
-    def probabilities(self, observations): return self.table
+    def probabilities(self, observations): return self.table[observations[:, :3].argmax(1)]
 """
 COMMAND = [sys.executable, "-m", "lewisgym", "run", "Lewis-v0", "slow:Slow", "--seeds", "24", "--agent", "rounds=5"]
 
@@ -40,6 +41,13 @@ def run(out, seeds=20, **arguments):
 
 def stamps(folder):
     return {path.name: path.stat().st_mtime_ns for path in (folder / "blocks").glob("*.npz")}
+
+
+@pytest.fixture(autouse=True)
+def _jobs_of_16_seeds_whatever_they_cost(monkeypatch):
+    monkeypatch.setattr(Setting, "batch_size", 16)
+    monkeypatch.setattr(workers, "GROWTH", 0)
+    monkeypatch.setattr(jobs, "JOB_SECONDS", 1e9)
 
 
 def test_the_folder_holds_everything(tmp_path):
@@ -120,11 +128,11 @@ def test_a_full_disk_keeps_the_finished_blocks(tmp_path, monkeypatch):
     assert "unfinished" not in lewisgym.report(tmp_path).read_text()
 
 
-@pytest.mark.parametrize(("ending", "workers"), [(signal.SIGKILL, "2"), (signal.SIGINT, "2"), (signal.SIGINT, "1")])
-def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, ending, workers):
+@pytest.mark.parametrize(("ending", "count"), [(signal.SIGKILL, "2"), (signal.SIGINT, "2"), (signal.SIGINT, "1")])
+def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, ending, count):
     def start(out):
         return subprocess.Popen(
-            [*COMMAND, "--workers", workers, "--out", out],
+            [*COMMAND, "--workers", count, "--out", out],
             cwd=tmp_path,
             text=True,
             stdout=subprocess.DEVNULL,
@@ -146,10 +154,10 @@ def test_a_stopped_run_resumes_and_a_second_process_is_turned_away(tmp_path, end
     said = first.communicate(timeout=60)[1]
     assert ending == signal.SIGKILL or (first.returncode, said.startswith("error: interrupted")) == (130, True), said
 
-    saved, count = stamps(tmp_path / "out"), len(lewisgym.load(tmp_path / "out").table)
-    assert ending == signal.SIGKILL or f"{count} of 24 runs are saved in out" in said
+    saved, runs = stamps(tmp_path / "out"), len(lewisgym.load(tmp_path / "out").table)
+    assert ending == signal.SIGKILL or f"{runs} of 24 runs are saved in out" in said
     (tmp_path / "hold").unlink()
-    assert f"Found {count} finished runs" in start("out").communicate()[1]
+    assert f"Found {runs} finished runs" in start("out").communicate()[1]
     assert saved.items() < stamps(tmp_path / "out").items()
     start("fresh").communicate()
     assert (tmp_path / "out/metrics.csv").read_text() == (tmp_path / "fresh/metrics.csv").read_text()
