@@ -88,7 +88,7 @@ class BatchedPair(Batched, StepwisePair):
         def position(slot: int, policy: Any) -> dict[str, np.ndarray]:
             return plane_position(games[slot], episode.as_player(policy, episode.roles[0], games[slot]).table())
 
-        return as_columns(for_each_run(position, [speaker], slots))
+        return as_columns(for_each_run(position, [speaker], slots, alike=True))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from lewisgym.evaluation.players import SAMPLES_PER_CUE
 from lewisgym.evaluation.policies import Policy
 from lewisgym.games.roles import Role
 
-RUNS_AT_ONCE = 16
+RUNS_AT_ONCE, ALIKE_AT_ONCE = 16, 64
 """More would waste fewer of the agent's answers, and hold more memory."""
 ENTRIES_AT_ONCE = 2**22
 
@@ -73,14 +73,18 @@ class BatchedPlayer:
                 check_probabilities(first, to_numpy(self.role.examples()), self.role.name)
 
 
-def for_each_run(work: Callable[..., Any], players: Sequence[BatchedPlayer], slots: Sequence[int]) -> list[Any]:
+def for_each_run(
+    work: Callable[..., Any], players: Sequence[BatchedPlayer], slots: Sequence[int], alike: bool = False
+) -> list[Any]:
     """What `work(slot, *policies)` returns for each slot, given that run of each player as a `Policy`.
 
     A group of runs is always asked whole, so that an agent's draws do not depend on which of them are wanted.
+    That is needless where the work is `alike`: all runs ask the same, of players that draw nothing.
     """
     results: dict[int, Any] = {}
-    for start in sorted({slot - slot % RUNS_AT_ONCE for slot in slots}):
-        group = range(start, min(start + RUNS_AT_ONCE, players[0].n_runs))
+    size = ALIKE_AT_ONCE if alike else RUNS_AT_ONCE
+    for start in sorted({slot - slot % size for slot in slots}):
+        group = [slot for slot in range(players[0].n_runs)[start : start + size] if not alike or slot in slots]
         with contextlib.ExitStack() as stack:
             twins = {player: stack.enter_context(isolated(player.agent)) for player in players}
             threads = stack.enter_context(concurrent.futures.ThreadPoolExecutor(len(group)))
