@@ -28,6 +28,7 @@ from lewisgym.metrics.maps import (
     well_formedness,
 )
 from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
+from lewisgym.metrics.recursive_numerals import numeral_measures
 from lewisgym.metrics.regret import cluster_term, lai_robbins
 from lewisgym.metrics.scoring import score
 
@@ -64,6 +65,7 @@ __all__ = [
     "mean_length",
     "merge_small_terms",
     "mode_map",
+    "numeral_measures",
     "optimal_length",
     "population_accuracy",
     "posdis",
@@ -87,4 +89,7 @@ _HARDNESS = (
     "neighbors",
     "optimal_proportions",
 )
-__getattr__ = registry.on_first_use(__name__, dict.fromkeys(_HARDNESS, "hardness") | {"ordering_error": "ordering"})
+_LEXICONS = dict.fromkeys(["numeral_frontier", "shortest_numerals"], "lexicons")
+__getattr__ = registry.on_first_use(
+    __name__, dict.fromkeys(_HARDNESS, "hardness") | _LEXICONS | {"ordering_error": "ordering"}
+)
