@@ -47,31 +47,33 @@ class PragmaticKernel:
         self.learning_rate, self.totals = float(trainer.learning_rate), phase.totals()
 
     def play(self, inputs: Tensor, rounds: Scenes) -> None:
-        (steps, baseline, earned), tables = self.totals, (self.lexicons, self.at_logits)
-        for target, context in zip(*(part[:, 0].contiguous().numpy() for part in rounds), strict=True):
-            for net, lexicon in zip(self.nets, self.lexicons, strict=True):
-                _read_lexicon(net, lexicon)
-            reward = _play(*tables, context, target, torch.rand(1 + 2 * len(target)).numpy(), baseline[0], *self.rules)
-            steps += 1
-            earned += reward
-            baseline += BASELINE_RATE * (reward - baseline)
-            for net in self.nets:
-                _learn(net, steps[0], self.learning_rate)
+        targets, contexts = (part[:, 0].contiguous().numpy() for part in rounds)
+        uniforms = torch.rand(len(targets), 1 + 2 * targets.shape[1]).numpy()
+        for batch in zip(contexts, targets, uniforms, strict=True):
+            _read_lexicons(self.nets, self.lexicons)
+            reward = _play(self.lexicons, self.at_logits, *batch, self.totals[1][0], *self.rules)
+            _learn(self.nets, reward, self.totals, self.learning_rate)
 
 
 @fast_loop
-def _read_lexicon(net: Any, lexicon: np.ndarray) -> None:
-    perceptron.activate(net, len(lexicon))
-    perceptron.read_out(net, len(lexicon))
-    logits, flat = net.outputs.reshape(-1), lexicon.reshape(-1)
-    for i in range(len(flat)):
-        flat[i] = perceptron.sigmoid(logits[i])
+def _read_lexicons(nets: Any, lexicons: np.ndarray) -> None:
+    for agent in range(2):
+        perceptron.activate(nets[agent], lexicons.shape[1])
+        perceptron.read_out(nets[agent], lexicons.shape[1])
+        logits, flat = nets[agent].outputs.reshape(-1), lexicons[agent].reshape(-1)
+        for i in range(len(flat)):
+            flat[i] = perceptron.sigmoid(logits[i])
 
 
 @fast_loop
-def _learn(net: Any, step: float, learning_rate: float) -> None:
-    perceptron.backward(net, len(net.outputs), 1.0)
-    perceptron.adam(net, step, learning_rate)
+def _learn(nets: Any, reward: np.float32, totals: Any, learning_rate: float) -> None:
+    steps, baseline, earned = totals
+    steps[0] += 1
+    earned[0] += reward
+    baseline[0] += BASELINE_RATE * (reward - baseline[0])
+    for net in nets:
+        perceptron.backward(net, len(net.outputs), 1.0)
+        perceptron.adam(net, steps[0], learning_rate)
 
 
 @jit.cached(fastmath=REORDERED)

@@ -16,8 +16,8 @@ from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.trainer import Block, split_seed
 from lewisgym.games.signaling import Rounds, SignalingGame
 
-MOST_ENTRIES_AHEAD, MOST_STEPS_AHEAD = 2**19, 250
-"""Rounds are drawn for many steps at once, within these limits."""
+MOST_ENTRIES_AHEAD, MOST_STEPS_AHEAD, MOST_PRODUCTS_AHEAD = 2**19, 250, 2**32
+"""Rounds are drawn for many steps at once, but for no more than an accelerator takes in about half a second."""
 REPORT_SECONDS = 0.5
 NOISY_ROUNDS = 2**16
 """Where noise leaves no closed form, the final reward is the mean over this many rounds."""
@@ -148,7 +148,9 @@ class Phase:
             count = min(self._ahead, steps)
             batches = self.draw(count, len(self.training.seeds))
             entries = sum(part[0].numel() for part in batches)
-            self._ahead, steps = min(max(MOST_ENTRIES_AHEAD // entries, 1), MOST_STEPS_AHEAD), steps - count
+            products = self.batch_size * sum(map(torch.numel, self.networks.tensors.values()))
+            self._ahead = max(min(MOST_ENTRIES_AHEAD // entries, MOST_PRODUCTS_AHEAD // products, MOST_STEPS_AHEAD), 1)
+            steps -= count
             if self._kernel:
                 self.accelerated_steps(self._kernel, batches)
                 yield count
