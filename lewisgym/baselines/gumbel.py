@@ -21,6 +21,9 @@ class Gumbel(Reinforce):
     straight_through: bool = False
     """Whether the listener gets a whole word, and only the gradient is that of the relaxed one."""
 
+    privileged = True
+    """It learns from what every guess would have paid, so a benchmark never ranks against it."""
+
     def message(self, game: SignalingGame, network: nn.Module, speaker: Choice) -> Tensor | None:
         if not network.training:  # A speaker who is scored, or held fixed, sends words.
             return None

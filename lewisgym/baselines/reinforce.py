@@ -41,7 +41,8 @@ class PolicyGradient(PairTrainer):
 
     def _network(self, name: str, n_inputs: int, n_outputs: int) -> nn.Module:
         if (factory := getattr(self, name)) is not None:
-            return modules.build(name, factory, n_inputs, n_outputs)
+            module = modules.build(name, factory, n_inputs, n_outputs)
+            return modules.Shuffled(module, n_inputs) if self.relabeled and name == "listener" else module
         embedding = self.embedding and name == "listener"
         return modules.perceptron(n_inputs, self.hidden, n_outputs, self.activation, embedding)
 

@@ -143,7 +143,7 @@ def _exemption(setting: Setting) -> str:
     """Say which rule the benchmark cannot hold an agent to, if there is one."""
     trainer: Trainer = setting.trainer
     if getattr(getattr(trainer, "agent", trainer), "privileged", False):
-        return "is given the true means"
+        return "reads what a learner may not know, such as the true means or what other guesses would have paid"
     if not type(trainer).__module__.startswith("lewisgym."):
         return "is a Trainer: it has the whole game and reports its own scores, which the benchmark takes on trust"
     if setting.outside and _has_words(setting.game) and trainer.relabeling() is None:

@@ -63,6 +63,12 @@ class AgreedPolicy(PPO):
         self.policy.action_net.weight.data = 50 * torch.cat([torch.eye(10), torch.eye(10), torch.zeros(10, 3)], 1)
 
 
+def agreed_network(n_inputs, n_outputs):
+    layer = torch.nn.Linear(n_inputs, n_outputs, bias=False)
+    layer.weight.data = 50 * torch.eye(n_outputs, n_inputs)
+    return layer
+
+
 def rewards(agent, seeds, relabeled, **arguments):
     arguments["relabeled"] = relabeled
     return lewisgym.run("Lewis-v0", agent, seeds, LEWIS, arguments, workers=1, rounds=200)
@@ -75,6 +81,7 @@ def rewards(agent, seeds, relabeled, **arguments):
         (AgreedExactly, {}),
         (AgreedInBatches, {"n_runs": 8}),
         (SharedTable, {}),
+        ("reinforce", {"speaker": agreed_network, "listener": agreed_network}),
         (AgreedPolicy, {"n_envs": 20, "n_steps": 10, "batch_size": 200}),
     ],
 )

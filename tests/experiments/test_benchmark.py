@@ -210,6 +210,7 @@ def test_the_command_takes_several_agents_and_names_what_they_decline(capsys):
     [
         ("reinforce", "signaling", {"agent_kwargs": {"steps": 10**6}}, "'steps' cannot be given"),
         (lewisgym.agent("reinforce", batch_size=10**5), "signaling", {}, "batch_size"),
+        (lewisgym.agent("reinforce", start=np.eye(10)), "signaling", {}, "agreed beforehand"),
         (lewisgym.agent(Greedy, rounds=10**6), "signaling", {}, "'rounds' cannot be given"),
         (lewisgym.agent(Greedy, relabeled=False), "signaling", {}, "'relabeled' cannot be given"),
         (lewisgym.agent(Greedy, wrappers=[]), "bandits", {}, "'wrappers' cannot be given"),

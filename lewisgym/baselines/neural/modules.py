@@ -56,6 +56,20 @@ def build(name: str, factory: Any, n_inputs: int, n_outputs: int) -> nn.Module:
     return module
 
 
+class Shuffled(nn.Module):
+    """A listener who hears the words in a random order of its own."""
+
+    order: Tensor
+
+    def __init__(self, listener: nn.Module, n_words: int) -> None:
+        super().__init__()
+        self.listener = listener
+        self.register_buffer("order", torch.eye(n_words)[torch.randperm(n_words)])
+
+    def forward(self, words: Tensor) -> Tensor:
+        return self.listener(words @ self.order)
+
+
 def check_logits(name: str, module: nn.Module, inputs: Tensor, n_outputs: int) -> None:
     """Refuse a module that does not turn (batch, inputs) into (batch, n_outputs) logits."""
     try:

@@ -38,11 +38,18 @@ class PairTrainer(NeuralTrainer):
     """Earlier `Results`, whose seeds go on from their weights, or a language or (meanings, words) table."""
     feature_spread: float | None = None
     """The standard deviation to which features are brought. By default they suit the published settings."""
+    relabeled: bool = False
+    """Whether a user's listener hears the words in a secret order. The built-in one favors no order anyway."""
 
     once_per_word: ClassVar[bool] = False
     """Whether rounds with the same word can share the listener's output. `for_game` finds out."""
     architecture: ClassVar[str] = "{}"
     """The networks' description, which `for_game` writes."""
+
+    def relabeling(self) -> dict[str, Any]:
+        if self.start is not None:
+            raise ValueError("start is a code that was agreed beforehand, so a benchmark does not take it")
+        return {"relabeled": True}
 
     def spread(self, game: SignalingGame) -> float | None:
         return self.feature_spread or (None if game.published_units else SPREAD)
