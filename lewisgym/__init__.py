@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lewisgym.envs.sb3 import SB3VecEnv, ScoreCallback
     from lewisgym.envs.wrappers import record_scores
     from lewisgym.evaluation.evaluate import evaluate
+    from lewisgym.evaluation.message_files import load_messages, save_messages
     from lewisgym.experiments.agents import agent
     from lewisgym.experiments.benchmark import bench
     from lewisgym.experiments.crossplay import cross_play
@@ -36,10 +37,12 @@ __all__ = [
     "evaluate",
     "game",
     "load",
+    "load_messages",
     "record_scores",
     "register_game",
     "report",
     "run",
+    "save_messages",
     "score",
 ]
 
@@ -56,9 +59,11 @@ _HOMES = {
     "cross_play": "experiments.crossplay",
     "evaluate": "evaluation.evaluate",
     "load": "experiments.results",
+    "load_messages": "evaluation.message_files",
     "record_scores": "envs.wrappers",
     "report": "experiments.reporting",
     "run": "experiments.runner",
+    "save_messages": "evaluation.message_files",
     "score": "experiments.field",
 }
 

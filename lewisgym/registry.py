@@ -99,8 +99,10 @@ REFERENCE = Family(
 )
 MESSAGE = Family(
     episode="envs.signaling.message:MessageEpisode",
+    trainer="baselines.message:StepwiseMessages",
+    vector="envs.signaling.message:MessageVectorEnv",
     agents={
-        "random": RANDOM,
+        "random": RANDOM._replace(build="baselines.message:RandomMessages"),
         "sb3:<algorithm>": SB3,
     },
 )

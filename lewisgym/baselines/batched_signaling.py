@@ -29,6 +29,8 @@ from lewisgym.games.signaling import SignalingGame
 
 @dataclass(frozen=True, kw_only=True)
 class BatchedPair(Batched, StepwisePair):
+    populations = False
+
     def check(self, game: Any) -> None:
         entries = (game.n_meanings + 2 * ROUNDS_PER_DRAW) * game.n_words + ROUNDS_PER_DRAW * game.features.shape[1]
         checks.whole("n_runs", self.n_runs, high=max(MAX_ENTRIES // 4 // entries, 1))

@@ -8,7 +8,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from lewisgym import checks, registry
 from lewisgym.baselines.stepwise import ManyRounds
-from lewisgym.baselines.systems import assessed, plane_position
+from lewisgym.baselines.systems import assessed
 from lewisgym.baselines.task import RandomAgent
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, Unsuited, as_columns, checkpoints
 from lewisgym.envs.episode import Episode
@@ -192,12 +192,10 @@ class ExactScores:
 
     def __init__(self, game: Any, model: Any, shown: Callable[[Any], Any]) -> None:
         self._game, self._model, self._episode = game, Policy(model, wrappers=(shown,)), episode_of(game)
+        self._trainer = registry.entry_point(game.family.trainer)(agent=RandomAgent)
 
     def measure(self) -> dict[str, Any]:
-        episode, game = cast(Any, self._episode), self._game
-        if not hasattr(episode, "as_player"):
-            return {}
-        return plane_position(game, episode.as_player(self._model, episode.roles[0], game).table())
+        return self._trainer.position(self._episode, self._model, self._model)
 
     def outcome(self, curve: Mapping[str, Any]) -> Outcome:
         return assessed(self._game, self._model, self._model, curve)

@@ -12,10 +12,16 @@ from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, checkpoints
 from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
+from lewisgym.games.members import has_population
 from lewisgym.games.signaling import SignalingGame
 
 FREE_ENTRIES, CHOICES_PER_ENTRY = 2**22, 8
 """A curve may measure this many entries of tables, and one more for every few choices that are weighed in play."""
+
+
+def by_role(agents: Mapping[str, Any]) -> list[list[Any]]:
+    """The speakers, and the listeners."""
+    return [[agent for name, agent in agents.items() if name.startswith(role)] for role in ("speaker", "listener")]
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,10 @@ class ReferenceTask(Task):
 
 @dataclass(frozen=True, kw_only=True)
 class StepwisePair(ManyRounds):
+    populations = True
+
     def task(self, episode: Any, agent: str) -> Task:
-        role, rewards = episode.speaker if agent == SPEAKER else episode.listener, episode.game.reward_table
+        role, rewards = episode.speaker if agent.startswith("speaker") else episode.listener, episode.game.reward_table
         cues, units = (np.broadcast_to(own, own.shape) for own in (role.table, role.units))  # Read-only views.
         shared, reward_range = vars(super().task(episode, agent)), (rewards.min().item(), rewards.max().item())
         return SignalingTask(**shared, role=role.name, cues=cues, units=units, reward_range=reward_range)
@@ -61,10 +69,15 @@ class StepwisePair(ManyRounds):
     def measure(self, episode: Any, agents: Mapping[str, Any]) -> dict[str, Any]:
         if episode.speaker.sends_vectors or not hasattr(agents[SPEAKER], "probabilities"):
             return {}
-        return plane_position(episode.game, episode.as_player(agents[SPEAKER], episode.roles[0], episode.game).table())
+        positions = [self.position(episode, speaker, None) for speaker in by_role(agents)[0]]
+        return {name: np.mean([position[name] for position in positions]) for name in positions[0]}
+
+    def position(self, episode: Any, speaker: Any, listener: Any) -> dict[str, Any]:
+        return plane_position(episode.game, episode.as_player(speaker, episode.roles[0], episode.game).table())
 
     def outcome(self, episode: Any, agents: Mapping[str, Any], curve: Mapping[str, Any]) -> Outcome:
-        return assessed(episode.game, agents[SPEAKER], agents[LISTENER], curve)
+        speakers, listeners = by_role(agents) if has_population(episode.game) else (agents[SPEAKER], agents[LISTENER])
+        return assessed(episode.game, speakers, listeners, curve)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +85,7 @@ class StepwiseReferencePair(StepwisePair):
     def task(self, episode: Any, agent: str) -> ReferenceTask:
         game = episode.game
         sizes = {"context_size": game.context_size, "n_features": game.features.shape[1], "n_words": game.n_words}
-        return ReferenceTask(**vars(ManyRounds.task(self, episode, agent)), role=agent.removesuffix("_0"), **sizes)
+        return ReferenceTask(**vars(ManyRounds.task(self, episode, agent)), role=agent.partition("_")[0], **sizes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +97,7 @@ class RandomPair(Trainer):
 
     block_sizes: ClassVar[dict[str, int]] = {"cpu": 1024}
     batched = True
+    populations = True
 
     def spending(self, rounds: int) -> dict[str, Any]:
         return {}

@@ -19,6 +19,7 @@ from lewisgym.baselines.trainer import Block, Outcome, Trainer, as_columns, chec
 from lewisgym.envs.episode import Episode
 from lewisgym.envs.views import episode_of
 from lewisgym.envs.wrapped import wrapped
+from lewisgym.games.members import has_population
 
 DEFAULT_ROUNDS, MAX_ROUNDS = 20_000, 10**11
 ACCELERATED_BLOCK = 1024
@@ -87,7 +88,11 @@ class Stepwise(Trainer):
         return dict.fromkeys(episode.agents, self.new_agent)
 
     def train(self, game: Any, block: Block) -> list[Outcome]:
-        if self.accelerator and (accelerated := self.accelerator(self, game, block)) is not None:
+        if (
+            self.accelerator
+            and not has_population(game)
+            and (accelerated := self.accelerator(self, game, block)) is not None
+        ):
             return accelerated
         outcomes: list[Outcome] = []
         for seed in block.wanted:
@@ -147,7 +152,7 @@ class ManyRounds(Stepwise):
             for stretch in pace.stretches(done, checkpoint):
                 for _ in stretch:
                     players.play_episode()
-            reward = (players.earned - earned) / (checkpoint - done) / len(episode.agents)
+            reward = (players.earned - earned) / (checkpoint - done) / (episode.n_players or len(episode.agents))
             points.append({"step": checkpoint, "reward": reward, **self.measure(episode, players.agents)})
             done, earned = checkpoint, players.earned
         return self.outcome(episode, players.agents, as_columns(points))
@@ -158,6 +163,10 @@ class ManyRounds(Stepwise):
 
     def measure(self, episode: Any, agents: Mapping[str, Any]) -> dict[str, Any]:
         """What the learning curve follows beside `reward`, which is an agent's mean return since the last point."""
+        return {}
+
+    def position(self, episode: Any, speaker: Any, listener: Any) -> dict[str, Any]:
+        """What it follows of two players that `evaluate` takes, in a game that has an evaluator."""
         return {}
 
     def outcome(self, episode: Any, agents: Mapping[str, Any], curve: Mapping[str, Any]) -> Outcome:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym import metrics
+from lewisgym import metrics, registry
 from lewisgym.arrays import Array, to_numpy
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.evaluation.evaluate import assess
@@ -36,11 +36,8 @@ def outcome(
 
 def assessed(game: SignalingGame, speaker: Any, listener: Any, curve: Mapping[str, Any]) -> Outcome:
     """The outcome of two players of any kind that `evaluate` takes."""
-    scores, speaking, listening = assess(game, speaker, listener)
-    tables = {"speaker": speaking, "listener": listening}
-    return Outcome(
-        scores, {name: np.asarray(table, np.float32) for name, table in tables.items() if table is not None}, curve
-    )
+    scores, *tables = assess(game, speaker, listener)
+    return Outcome(scores, registry.entry_point(game.evaluator)(game).arrays(*tables), curve)
 
 
 def plane_position(game: SignalingGame, speakers: Array) -> dict[str, np.ndarray]:

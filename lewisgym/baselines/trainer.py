@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from lewisgym.games.members import has_population
+
 MAX_STEPS = 10**9
 CHECKPOINTS = 50
 """The most points that a learning curve has."""
@@ -63,12 +65,20 @@ class Trainer(ABC):
     """Seeds per block, for each kind of device that the agent can use."""
     batched: ClassVar[bool] = False
     """Whether a block is one program, which costs the same whichever of its seeds are wanted."""
+    populations: ClassVar[bool] = False
+    """Whether it trains each member of a game that has several speakers or listeners."""
     unit: ClassVar[str] = "seed"
     """What a row of its results stands for."""
 
     def for_game(self, game: Any) -> Self:
         """The settings, with any defaults that depend on the game filled in."""
         return self
+
+    def admit(self, game: Any) -> None:
+        """`check`, after refusing a population to an agent that would train only one pair."""
+        if has_population(game) and not self.populations:
+            raise Unsuited(f"{type(self).__name__} trains one pair, so n_speakers and n_listeners must be 1")
+        self.check(game)
 
     def check(self, game: Any) -> None:  # noqa: B027
         """Refuse, before any work starts, a game that the agent (`Unsuited`) or its settings do not suit."""

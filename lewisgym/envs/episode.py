@@ -37,6 +37,8 @@ class Episode(ABC):
     """The methods and fixed attributes that users also find on `env.unwrapped`."""
     leaves_first: ClassVar[int] = 0
     """Which end of `agents` the AEC view removes first. In a large population -1 spares moving all the others."""
+    n_players: ClassVar[int | None] = None
+    """How many of the agents play an episode, where that is not all of them."""
 
     def __init__(self, game: Any, observation_spaces: Mapping[str, Any], action_spaces: Mapping[str, Any]) -> None:
         self.game, self.agents = game, list(action_spaces)

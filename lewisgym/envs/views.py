@@ -14,14 +14,17 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from lewisgym import checks, registry
 from lewisgym.envs.episode import METADATA, NOT_STARTED, Episode, Payments, checked_mode
+from lewisgym.envs.members import ONLY_PETTINGZOO, MembersEpisode
 from lewisgym.envs.vector import instances
+from lewisgym.games.members import has_population
 
 MOST_EPISODES_WITHOUT_A_TURN = 1000
 VIEW_KEYWORDS = ("role", "partner", "shared_spaces", "others", "render_mode", "device", "autoreset_mode")
 
 
 def episode_of(game: Any) -> Episode:
-    return registry.entry_point(game.family.episode)(game)
+    episode = registry.entry_point(game.family.episode)(game)
+    return MembersEpisode(episode) if has_population(game) else episode
 
 
 def gymnasium_view(game: Any, **arguments: Any) -> Any:
@@ -90,7 +93,7 @@ class GymnasiumView(View, gymnasium.Env[np.ndarray, Any]):
     ) -> None:
         episode = episode_of(registry.as_game(game, arguments, ("role", "partner", "shared_spaces", "render_mode")))
         self.role, self.partner = role, partner
-        agent, shared = checked_role(episode.agents, role, partner, shared_spaces)
+        agent, shared = checked_role(episode.game, episode.agents, role, partner, shared_spaces)
         episode = episode.for_one_policy() if agent is None else episode.with_shared_spaces() if shared else episode
         self._show(episode, render_mode)
         # Gymnasium's own vector environments write their autoreset mode into this dict.
@@ -139,8 +142,12 @@ class GymnasiumView(View, gymnasium.Env[np.ndarray, Any]):
         return [payment for payment in payments if payment[0] == self._agent]
 
 
-def checked_role(agents: list[str], role: str, partner: Any, shared_spaces: bool | None) -> tuple[str | None, bool]:
+def checked_role(
+    game: Any, agents: list[str], role: str, partner: Any, shared_spaces: bool | None
+) -> tuple[str | None, bool]:
     """The agent that a policy plays, or None for all of them, and whether it plays on the shared spaces."""
+    if has_population(game):
+        raise ValueError(ONLY_PETTINGZOO)
     roles = {agent.removesuffix("_0"): agent for agent in agents if len(agents) > 1}
     both = checks.one_of("role", role, ["both", *roles]) == "both"
     shared = both if shared_spaces is None else checks.flag("shared_spaces", shared_spaces)

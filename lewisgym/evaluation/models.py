@@ -32,7 +32,7 @@ def check_model(model: Any, role: Role, wrapped: bool) -> None:
 
 
 def ask_model(model: Any, observations: np.ndarray, vectors: bool, normalized: bool) -> np.ndarray:
-    """(count, actions) the model's probabilities or, on the continuous channel, its vectors."""
+    """(count, actions) the model's probabilities, with those of several slots end to end; or else its `vectors`."""
     import torch
 
     if not normalized and (normalizer := _normalizer(model)) is not None:
@@ -43,7 +43,8 @@ def ask_model(model: Any, observations: np.ndarray, vectors: bool, normalized: b
             return model.predict(observations)[0]
         if not hasattr(policy, "get_distribution"):  # A value-based model is scored as greedy.
             return np.eye(model.action_space.n)[model.predict(observations, deterministic=True)[0]]
-        return to_numpy(policy.get_distribution(policy.obs_to_tensor(observations)[0]).distribution.probs)
+        slots = policy.get_distribution(policy.obs_to_tensor(observations)[0]).distribution
+        return np.hstack([to_numpy(slot.probs) for slot in (slots if isinstance(slots, list) else [slots])])
 
 
 def _normalizer(model: Any) -> Any:

@@ -14,6 +14,7 @@ from lewisgym.evaluation.agents import OBSERVATIONS, check_probabilities
 from lewisgym.evaluation.players import PolicyPlayer, TablePlayer
 from lewisgym.evaluation.policies import Policy, is_table
 from lewisgym.evaluation.tables import listener_table, shape_of, speaker_counts, speaker_table, with_words
+from lewisgym.games.members import has_population
 from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
 from lewisgym.games.signaling import Rounds, SignalingGame
 from lewisgym.metrics.scoring import earnings_of, paid, score
@@ -37,6 +38,8 @@ class SignalingEvaluator:
 
     roles: ClassVar[tuple[type[Role], type[Role]]] = SpeakerRole, ListenerRole
     policy_player: ClassVar[type[PolicyPlayer]] = PolicyPlayer
+    understood: ClassVar[str] = "reward"
+    """The score whose mean between different pairs of a population is its `cross_play`."""
 
     def __init__(self, game: Any) -> None:
         self.game = game
@@ -60,16 +63,19 @@ class SignalingEvaluator:
 
     def assess(self, speaker: Any, listener: Any = None) -> Assessment:
         """The scores of a speaker with a listener, or else with the best response. Neither is changed."""
-        speaker, listener = by_word(speaker, listener)
         with contextlib.ExitStack() as stack:
-            pair = [
-                p if p is None or is_table(p) else stack.enter_context(Policy.of(p).isolated())
-                for p in (speaker, listener)
-            ]
-            evaluator = type(self)(self._with_room_for(*pair))
-            players = [None if p is None else evaluator.player(p, r) for p, r in zip(pair, self.roles, strict=True)]
-            evaluator._check_play(*players)
-            return evaluator.score(*players)
+            pair = self.isolated(stack, *by_word(speaker, listener))
+            evaluator = self if (game := self._with_room_for(*pair)) is self.game else type(self)(game)
+            return evaluator.score(*evaluator.checked_players(*pair))
+
+    def isolated(self, stack: contextlib.ExitStack, *given: Any) -> list[Any]:
+        """The same players, who can be asked without a trace until the stack is closed."""
+        return [p if p is None or is_table(p) else stack.enter_context(Policy.of(p).isolated()) for p in given]
+
+    def checked_players(self, *pair: Any) -> list[Any]:
+        players = [None if p is None else self.player(p, role) for p, role in zip(pair, self.roles, strict=True)]
+        self._check_play(*players)
+        return players
 
     def score(self, speaker: Any, listener: Any) -> Assessment:
         """The scores of two players from `player`, of which the listener may be None."""
@@ -83,6 +89,19 @@ class SignalingEvaluator:
             earnings = _earnings(game, speaker.probabilities) if answers[0] else table_earnings(game, speaking)
             scores["reward"] = float(paid(game, earnings, listening))
         return Assessment(scores, speaking, listening)
+
+    def synchronization(self, speakers: np.ndarray) -> float:
+        """The chance that two of the (speakers, meanings, words) say the same word for a target."""
+        same = (speakers.sum(0) ** 2 - (speakers**2).sum(0)).sum(1)
+        return float(self.game.need @ same) / (len(speakers) * (len(speakers) - 1))
+
+    def arrays(self, speaker: np.ndarray, listener: np.ndarray | None) -> dict[str, np.ndarray]:
+        """What a run keeps of an assessment. A population's "speaker" is a random one of its "speakers"."""
+        given = {"speaker": speaker, "listener": listener}
+        tables = {name: np.asarray(table, np.float32) for name, table in given.items() if table is not None}
+        if not has_population(self.game):
+            return tables
+        return {name: own.mean(0) for name, own in tables.items()} | {f"{name}s": own for name, own in tables.items()}
 
     def n_words_of(self, table: Any) -> int:
         return speaker_counts(self.game, table).shape[1]

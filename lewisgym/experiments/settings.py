@@ -105,7 +105,7 @@ def make_setting(
     device_kind = device.partition(":")[0]
     if device_kind not in trainer.block_sizes:
         raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")
-    trainer.check(game)
+    trainer.admit(game)
     recipe = registry.recipe_of(game)
     arguments = {name: value for name, value in kind.settings(trainer).items() if name != "agent"}
     record = {

@@ -3,6 +3,7 @@
 import operator
 from typing import Any
 
+import numpy as np
 from array_api_compat import is_torch_array
 
 from lewisgym import checks
@@ -32,6 +33,30 @@ def choices(actions: Any, n: int, who: str, count: int, device: str | None) -> A
     return actions
 
 
+def slots(actions: Any, sizes: np.ndarray, who: str, batch: tuple[int, ...], device: str | None) -> Array:
+    """A copy of (*batch, slots) actions of `MultiDiscrete(sizes)`, as int64 on the device."""
+    actions = _batch(actions, (*batch, len(sizes)), who, device)
+    xp = namespace(actions)
+    if not xp.isdtype(actions.dtype, "integral"):
+        raise TypeError(f"the {who}'s action must hold whole numbers, not numbers of type {actions.dtype}")
+    actions = xp.astype(actions, xp.int64)
+    if (outside := (actions < 0) | (actions >= place(sizes, device))).any():
+        slot, value = np.argwhere(to_numpy(outside))[0, -1], int(actions[outside][0])
+        raise ValueError(f"entry {slot} of {_rule(who, sizes[slot])}, not {value}")
+    return actions
+
+
+def by_slot(numbers: np.ndarray, sizes: np.ndarray, name: str, count: int) -> list[np.ndarray]:
+    """(count, size) for each slot, from (count, slots, the largest size) numbers or from all slots' end to end."""
+    flat, padded = (count, int(sizes.sum())), (count, len(sizes), int(sizes.max()))
+    if numbers.shape not in (flat, padded):
+        raise ValueError(f"{name} must have shape {padded} or {flat}, not {numbers.shape}")
+    checks.refuse(name, numbers, np.isnan(numbers), "have no NaN")
+    if numbers.ndim == 2:
+        return np.hsplit(numbers, sizes.cumsum()[:-1])
+    return [numbers[:, slot, :size] for slot, size in enumerate(sizes)]
+
+
 def vectors(actions: Any, shape: tuple[int, ...], who: str, device: str | None) -> Array:
     """Actions of `Box(-1, 1)`."""
     actions = _batch(actions, shape, who, device)
@@ -47,7 +72,10 @@ def _rule(who: str, n: int) -> str:
 
 def _batch(actions: Any, shape: tuple[int, ...], who: str, device: str | None) -> Array:
     if device is None or not is_torch_array(actions):
-        actions = to_numpy(actions)
+        try:
+            actions = to_numpy(actions)
+        except ValueError:
+            raise ValueError(f"the {who}'s actions must have shape {shape}, not rows of different lengths") from None
     if actions.shape != shape:
         raise ValueError(f"the {who}'s actions must have shape {shape}, not {tuple(actions.shape)}")
     return place(actions, device)

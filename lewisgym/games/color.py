@@ -8,12 +8,14 @@ from lewisgym import checks
 from lewisgym.arrays import Array, namespace, rows, softmax
 from lewisgym.datasets import in_chart_order, least_informative_prior, munsell_chart
 from lewisgym.datasets.chart import N_CHIPS, lab_to_rgb
+from lewisgym.games.members import with_populations
 from lewisgym.games.signaling import Rounds, SignalingGame, squared_distances
 
 MEANING_VARIANCE = 64
 """Of the Gaussian in CIELAB that a chip stands for (Zaslavsky, Kemp, Regier and Tishby 2018)."""
 
 
+@with_populations
 def color(
     n_words: int = 10,
     need: Any = "uniform",

@@ -8,11 +8,13 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.datasets.labels import aligned, aligned_square, keys, labels_of
+from lewisgym.games.members import with_populations
 from lewisgym.games.signaling import MAX_MEANINGS, SignalingGame
 
 States = tuple[Hashable, ...]
 
 
+@with_populations
 def lewis(
     n_states: int | None = None,
     n_words: int = 3,

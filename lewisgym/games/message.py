@@ -8,10 +8,10 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, rows
 from lewisgym.games import message_worlds as worlds
-from lewisgym.games.base import Game
 from lewisgym.games.contexts import MAX_CONTEXT, ContextSampler, position_of
+from lewisgym.games.members import TwoRoleGame
 
-MAX_LENGTH, MAX_SYMBOLS, MAX_PLAYERS = 64, 4096, 1000
+MAX_LENGTH, MAX_SYMBOLS = 64, 4096
 
 
 class MessageRounds(NamedTuple):
@@ -33,107 +33,34 @@ class MessageRounds(NamedTuple):
         return MessageRounds(*(None if part is None else part[index] for part in self))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class MessageGame(Game, ContextSampler):
-    """The speaker describes a meaning in several symbols, and the listener names its attributes or points it out.
+class MessageRules(TwoRoleGame, ContextSampler):
+    """The rules of a game with messages of several symbols. A subclass sets the tables and sizes below."""
 
-    Args:
-        n_attributes: How many attributes a meaning has: 3, unless `n_values` or `attributes` says otherwise.
-        n_values: How many values each has: 5, or a list. The meanings are all combinations, the last changing fastest.
-        attributes: Your own table of whole numbers, meanings x attributes.
-        features: What the agents see, meanings x numbers; one-hot attributes by default. Alone, they need a context.
-        n_symbols: The size of the alphabet.
-        max_length: The number of positions in a message.
-        variable_length: Whether the action `n_symbols` ends a message early.
-        need: "uniform", "zipf" (1 / rank), or a weight for each meaning.
-        holdout: The share of the meanings that never come up in training, or a list of their rows.
-        split_seed: The seed that chooses that share.
-        split: "training", or "holdout" to play the held-out meanings instead.
-        context_size: With a number, the listener points among so many meanings. The speaker sees only the target.
-        reward: The "share" of the attributes that are right, or 1 if all are ("exact"). Pointing pays 1 or 0.
-        length_cost: What both pay for each symbol.
-        symbol_noise: The chance that each symbol is redrawn uniformly on its way.
-        n_speakers: How many speakers there are. Each round is played by a random one.
-        n_listeners: How many listeners there are, likewise.
-    """
-
-    n_attributes: Any = None
-    n_values: Any = None
-    attributes: Any = None
-    features: Any = None
-    n_symbols: int = 10
-    max_length: int = 4
-    variable_length: bool = False
-    need: Any = "uniform"
-    holdout: Any = 0.1
-    split_seed: int = 0
-    split: str = "training"
-    context_size: Any = None
-    reward: str = "share"
-    length_cost: float = 0.0
-    symbol_noise: float = 0.0
-    n_speakers: int = 1
-    n_listeners: int = 1
-
-    inputs: ClassVar[Array]
+    attributes: Any
+    n_attributes: Any
+    n_values: Any
+    features: Any
+    need: Any
+    n_symbols: int
+    max_length: int
+    variable_length: bool
+    reward: str
+    length_cost: float
+    symbol_noise: float
+    inputs: Array
     """(meanings, features) what the agents see: `features` in the scale that networks learn from."""
-    held_out: ClassVar[Array]
+    held_out: Array
     """(meanings,) which are held out."""
-    played_need: ClassVar[Array]
+    played_need: Array
     """(meanings,) the need within `split`, which is 0 for the other meanings."""
-    cumulative_need: ClassVar[Array]
-    fills_contexts: ClassVar[bool]
+    cumulative_need: Array
+    fills_contexts: bool
     """Whether too few meanings are held out for a context, so that training meanings fill it up."""
 
     family = registry.MESSAGE
     evaluator: ClassVar[Any] = "evaluation.message:MessageEvaluator"
-
-    def __post_init__(self) -> None:
-        vars(self).update(
-            n_symbols=checks.whole("n_symbols", self.n_symbols, high=MAX_SYMBOLS),
-            max_length=checks.whole("max_length", self.max_length, high=MAX_LENGTH),
-            variable_length=checks.flag("variable_length", self.variable_length),
-            split_seed=checks.whole("split_seed", self.split_seed, 0),
-            split=checks.one_of("split", self.split, ("training", "holdout")),
-            reward=checks.one_of("reward", self.reward, ("share", "exact")),
-            length_cost=checks.real("length_cost", self.length_cost, high=10**6),
-            symbol_noise=checks.real("symbol_noise", self.symbol_noise, high=1),
-            n_speakers=checks.whole("n_speakers", self.n_speakers, high=MAX_PLAYERS),
-            n_listeners=checks.whole("n_listeners", self.n_listeners, high=MAX_PLAYERS),
-        )
-        self._set_meanings()
-        self._set_split()
-        super().__post_init__()
-
-    def _set_meanings(self) -> None:
-        if self.features is None or any(x is not None for x in (self.attributes, self.n_attributes, self.n_values)):
-            attributes, sizes = worlds.attribute_table(self.attributes, self.n_attributes, self.n_values)
-            vars(self).update(attributes=attributes, n_values=sizes, n_attributes=len(sizes))
-        elif self.context_size is None:
-            raise ValueError("features alone leave the listener nothing to name; pass context_size, or attributes too")
-        features = worlds.feature_table(self.features, self.attributes, self.n_values)
-        vars(self).update(
-            features=features, inputs=worlds.scaled(features), need=worlds.need_of(self.need, len(features))
-        )
-
-    def _set_split(self) -> None:
-        holdout: Any
-        if np.ndim(self.holdout):
-            last = self.n_meanings - 1
-            holdout = tuple(sorted({checks.whole("a row in holdout", row, 0, last) for row in self.holdout}))
-        else:
-            holdout = checks.real("holdout", self.holdout, high=1)
-        held_out = worlds.held_out(holdout, self.split_seed, self.attributes, self.n_meanings)
-        need = self.need * (held_out == (self.split == "holdout"))
-        if not need.any():
-            raise ValueError(f"split={self.split!r} has no meaning with any need; see holdout and need")
-        need /= need.sum()
-        vars(self).update(holdout=holdout, held_out=held_out, played_need=need, cumulative_need=cumulative(need))
-        if self.context_size is not None:
-            in_training = int(np.count_nonzero(self.need[~held_out]))
-            size = checks.whole("context_size", self.context_size, 2, min(in_training, MAX_CONTEXT))
-            vars(self).update(context_size=size, fills_contexts=bool(np.count_nonzero(need) < size))
-            self._draw_contexts_by(need + self.fills_contexts * 1e-9 * self.need)
+    pictures = "experiments.pictures.message:PICTURES"
+    sb3_defaults: ClassVar[dict[str, Any]] = {"steps": 300_000, "n_envs": 256, "PPO": {"n_steps": 16}}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_meanings} meanings, {self.max_length} of {self.n_symbols} symbols>"
@@ -146,10 +73,6 @@ class MessageGame(Game, ContextSampler):
     def n_tokens(self) -> int:
         """The speaker's choices at each position: the symbols, and then the end if the length is variable."""
         return self.n_symbols + self.variable_length
-
-    def playing(self, split: str) -> Self:
-        """The same game on the "training" or the "holdout" meanings."""
-        return self if split == self.split else replace(self, split=split)
 
     def draw(self, stream: Stream, *shape: int) -> MessageRounds:
         """The one sampler of rounds. The stream and the game are on the same device."""
@@ -203,3 +126,93 @@ class MessageGame(Game, ContextSampler):
     def label(self, meaning: int) -> str:
         """The name of a meaning in pictures: its values, or its row where it has none."""
         return str(meaning) if self.attributes is None else " ".join(map(str, self.attributes[meaning].tolist()))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MessageGame(MessageRules):
+    """The speaker describes a meaning in several symbols, and the listener names its attributes or points it out.
+
+    Args:
+        n_attributes: How many attributes a meaning has: 3, unless `n_values` or `attributes` says otherwise.
+        n_values: How many values each has: 5, or a list. The meanings are all combinations, the last changing fastest.
+        attributes: Your own table of whole numbers, meanings x attributes.
+        features: What the agents see, meanings x numbers; one-hot attributes by default. Alone, they need a context.
+        n_symbols: The size of the alphabet.
+        max_length: The number of positions in a message.
+        variable_length: Whether the action `n_symbols` ends a message early.
+        need: "uniform", "zipf" (1 / rank), or a weight for each meaning.
+        holdout: The share of the meanings that never come up in training, or a list of their rows.
+        split_seed: The seed that chooses that share.
+        split: "training", or "holdout" to play the held-out meanings instead.
+        context_size: With a number, the listener points among so many meanings. The speaker sees only the target.
+        reward: The "share" of the attributes that are right, or 1 if all are ("exact"). Pointing pays 1 or 0.
+        length_cost: What both pay for each symbol.
+        symbol_noise: The chance that each symbol is redrawn uniformly on its way.
+        n_speakers: How many speakers there are. Each round is played by a random one.
+        n_listeners: How many listeners there are, likewise.
+    """
+
+    n_attributes: Any = None
+    n_values: Any = None
+    attributes: Any = None
+    features: Any = None
+    n_symbols: int = 10
+    max_length: int = 4
+    variable_length: bool = False
+    need: Any = "uniform"
+    holdout: Any = 0.1
+    split_seed: int = 0
+    split: str = "training"
+    context_size: Any = None
+    reward: str = "share"
+    length_cost: float = 0.0
+    symbol_noise: float = 0.0
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            n_symbols=checks.whole("n_symbols", self.n_symbols, high=MAX_SYMBOLS),
+            max_length=checks.whole("max_length", self.max_length, high=MAX_LENGTH),
+            variable_length=checks.flag("variable_length", self.variable_length),
+            split_seed=checks.whole("split_seed", self.split_seed, 0),
+            split=checks.one_of("split", self.split, ("training", "holdout")),
+            reward=checks.one_of("reward", self.reward, ("share", "exact")),
+            length_cost=checks.real("length_cost", self.length_cost, high=10**6),
+            symbol_noise=checks.real("symbol_noise", self.symbol_noise, high=1),
+        )
+        self._set_meanings()
+        self._set_split()
+        super().__post_init__()
+
+    def _set_meanings(self) -> None:
+        if self.features is None or any(x is not None for x in (self.attributes, self.n_attributes, self.n_values)):
+            attributes, sizes = worlds.attribute_table(self.attributes, self.n_attributes, self.n_values)
+            vars(self).update(attributes=attributes, n_values=sizes, n_attributes=len(sizes))
+        elif self.context_size is None:
+            raise ValueError("features alone leave the listener nothing to name; pass context_size, or attributes too")
+        features = worlds.feature_table(self.features, self.attributes, self.n_values)
+        vars(self).update(
+            features=features, inputs=worlds.scaled(features), need=worlds.need_of(self.need, len(features))
+        )
+
+    def _set_split(self) -> None:
+        holdout: Any
+        if np.ndim(self.holdout):
+            last = self.n_meanings - 1
+            holdout = tuple(sorted({checks.whole("a row in holdout", row, 0, last) for row in self.holdout}))
+        else:
+            holdout = checks.real("holdout", self.holdout, high=1)
+        held_out = worlds.held_out(holdout, self.split_seed, self.attributes, self.n_meanings)
+        need = self.need * (held_out == (self.split == "holdout"))
+        if not need.any():
+            raise ValueError(f"split={self.split!r} has no meaning with any need; see holdout and need")
+        need /= need.sum()
+        vars(self).update(holdout=holdout, held_out=held_out, played_need=need, cumulative_need=cumulative(need))
+        if self.context_size is not None:
+            in_training = int(np.count_nonzero(self.need[~held_out]))
+            size = checks.whole("context_size", self.context_size, 2, min(in_training, MAX_CONTEXT))
+            vars(self).update(context_size=size, fills_contexts=bool(np.count_nonzero(need) < size))
+            self._draw_contexts_by(need + self.fills_contexts * 1e-9 * self.need)
+
+    def playing(self, split: str) -> Self:
+        """The same game on the "training" or the "holdout" meanings."""
+        return self if split == self.split else replace(self, split=split)

@@ -8,6 +8,7 @@ from lewisgym import checks
 from lewisgym.arrays import softmax
 from lewisgym.datasets.labels import aligned, is_labeled
 from lewisgym.datasets.numerals import MAX_NUMBERS, human_numerals
+from lewisgym.games.members import with_populations
 from lewisgym.games.signaling import SignalingGame
 
 POWER = 2.02
@@ -15,6 +16,7 @@ POWER = 2.02
 WEBER_FRACTION = 0.31
 
 
+@with_populations
 def numerals(
     n_numbers: int = 20,
     n_words: int = 10,

@@ -10,12 +10,14 @@ from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
 from lewisgym.games.base import Game
 from lewisgym.games.contexts import MAX_CONTEXT, ContextSampler, pick, position_of
+from lewisgym.games.members import has_population, with_populations
 from lewisgym.games.signaling import SignalingGame
 
 DOMAINS = {"color": "Color-v0", "numeral": "Numeral-v0"}
 DEFAULT_WORDS = 99
 
 
+@with_populations
 def reference(
     domain: Any = "color", context_size: int = 5, n_words: int | None = None, reward: str = "exact"
 ) -> "ReferenceGame":
@@ -36,6 +38,8 @@ def reference(
         )
     if domain.perception_noise or domain.channel_noise or domain.channel != "discrete":
         raise ValueError("domain must have a discrete channel, and neither perception_noise nor channel_noise")
+    if has_population(domain):
+        raise ValueError("n_speakers and n_listeners are arguments of the reference game itself, and not of its domain")
     exact = checks.one_of("reward", reward, ("exact", "similarity")) == "exact"
     return ReferenceGame(
         need=domain.need,

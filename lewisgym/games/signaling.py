@@ -9,7 +9,7 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, rows, softmax
 from lewisgym.datasets.labels import aligned, aligned_square, keys, labels_of
-from lewisgym.games.base import Game
+from lewisgym.games.members import TwoRoleGame
 
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
@@ -35,7 +35,7 @@ class Rounds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SignalingGame(Game):
+class SignalingGame(TwoRoleGame):
     """A meaning is drawn from `need`; the speaker sees its `features` and sends one of `n_words` words;
     the listener guesses a meaning; both get `payoff[target, guess]`.
     """

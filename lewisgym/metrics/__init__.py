@@ -27,6 +27,7 @@ from lewisgym.metrics.maps import (
     terms,
     well_formedness,
 )
+from lewisgym.metrics.messages import cross_play, holdout_success, listening, success
 from lewisgym.metrics.population import convergence, homonymy, population_accuracy, synonymy
 from lewisgym.metrics.recursive_numerals import numeral_measures
 from lewisgym.metrics.regret import cluster_term, lai_robbins
@@ -49,6 +50,7 @@ __all__ = [
     "convergence",
     "convexity",
     "correlation_clustering",
+    "cross_play",
     "curve_of",
     "efficiency",
     "entropy",
@@ -56,12 +58,14 @@ __all__ = [
     "expected_kl",
     "frontier_map",
     "gnid",
+    "holdout_success",
     "homonymy",
     "human_likeness",
     "ib_curve",
     "kl_loss",
     "lai_robbins",
     "length_correlation",
+    "listening",
     "mean_length",
     "merge_small_terms",
     "mode_map",
@@ -72,6 +76,7 @@ __all__ = [
     "random_systems",
     "reward",
     "score",
+    "success",
     "surprisal",
     "synchronization",
     "synonymy",

@@ -14,6 +14,7 @@ from lewisgym import checks
 from lewisgym.arrays import to_numpy
 
 MAX_LENGTH, MAX_SYMBOLS, MAX_ATTRIBUTES = 64, 4096, 4096
+DISTANCES = ("edit", "relative", "hamming")
 MOST_PAIRED = {"hamming": 10_000, "cosine": 5000}
 """Among more meanings, a seeded sample of so many is paired. Cosine distances must all be sorted."""
 
@@ -71,7 +72,7 @@ def topsim(
     """
     from lewisgym.solvers import distances
 
-    checks.one_of("distance", distance, ("edit", "relative", "hamming"))
+    checks.one_of("distance", distance, DISTANCES)
     most = MOST_PAIRED[checks.one_of("meaning_distance", meaning_distance, MOST_PAIRED)]
     languages = as_language(messages, eos)
     n = languages.shape[-2]
@@ -211,12 +212,17 @@ def mean_length(messages: Any, need: Any = None, *, eos: int | None = None) -> A
 
 def optimal_length(need: Any, n_symbols: int) -> Any:
     """(...) the mean length when the likeliest meanings take the shortest distinct messages, the empty one first."""
-    need, n_symbols = checks.distributions("need", need), checks.whole("n_symbols", n_symbols)
+    need = checks.distributions("need", need)
+    return -np.sort(-need) @ shortest_lengths(need.shape[-1], checks.whole("n_symbols", n_symbols))
+
+
+def shortest_lengths(count: int, n_symbols: int) -> list[int]:
+    """The lengths of so many of the shortest distinct messages, in ascending order."""
     lengths: list[int] = []
-    while (missing := need.shape[-1] - len(lengths)) > 0:
+    while (missing := count - len(lengths)) > 0:
         length = lengths[-1] + 1 if lengths else 0
         lengths += [length] * min(n_symbols**length, missing)
-    return -np.sort(-need) @ lengths
+    return lengths
 
 
 def length_correlation(messages: Any, need: Any = None, *, eos: int | None = None) -> Any:

@@ -3,6 +3,7 @@
 from lewisgym.plots.curves import learning_curve
 from lewisgym.plots.exploration import bound_against_mean, stopping_times
 from lewisgym.plots.intervals import intervals
+from lewisgym.plots.messages import length_by_need, message_table, shortest_code
 from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
 from lewisgym.plots.plane import ib_limit, systems_on_plane, trajectories
 from lewisgym.plots.population import over_time, population_lexicons, share_converged
@@ -16,9 +17,11 @@ __all__ = [
     "ib_limit",
     "intervals",
     "learning_curve",
+    "length_by_need",
     "level_set_map",
     "lexicon",
     "log_term",
+    "message_table",
     "mode_map",
     "number_line",
     "numeral_hull",
@@ -26,6 +29,7 @@ __all__ = [
     "population_lexicons",
     "regret_curve",
     "share_converged",
+    "shortest_code",
     "stopping_times",
     "systems_on_plane",
     "trajectories",

@@ -70,7 +70,7 @@ class MemoryCheck:
         round before it and in the one after, and the better counts; and what fails across copies must fail
         within them too, unless no choice of conventions could explain it.
         """
-        own = np.asarray(self.game.pay(rounds, guesses), float)
+        own = np.asarray(self._pay_in(rounds, rounds, guesses), float)
         shown, filed = self._keys(rounds, words)
         copy = np.arange(len(own)) % self._watched
         for offset in (0, copy)[: self._watched]:
@@ -126,7 +126,7 @@ class ReferenceMemoryCheck(MemoryCheck):
 
     def __init__(self, game: ReferenceGame, copies: int = 1) -> None:
         super().__init__(game, copies)
-        self._codes = np.random.default_rng(0).integers(2**44, size=game.n_meanings + game.n_words)
+        self._codes = np.random.default_rng(0).integers(2**44, size=game.n_meanings)
         self._probing, self._until_probe = False, 0
         self._held: Array = None
 
@@ -136,7 +136,7 @@ class ReferenceMemoryCheck(MemoryCheck):
         if self._held is None:
             self._held = rounds.context[: self._copies]
         context = namespace(self._held).tile(self._held, (len(rounds.context) // self._copies, 1))
-        return Scenes(pick(context, rounds.position), context)
+        return rounds._replace(target=pick(context, rounds.position), context=context)
 
     def _judge(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> None:
         if self._probing:
@@ -158,7 +158,10 @@ class ReferenceMemoryCheck(MemoryCheck):
         repeated = (words == words[earlier]) * len(words) / np.bincount(words)[words]
         classes = max(repeated[earlier >= 0].sum() / max((earlier >= 0).sum(), 1), 1)
         found = (guesses == rounds.position).mean()
-        return found > classes / self.game.context_size + MARGIN and not self.game.overrides(ReferenceGame, "draw")
+        return found > classes / self.game.context_size + MARGIN and self._may_probe()
+
+    def _may_probe(self) -> bool:
+        return not self.game.overrides(ReferenceGame, "draw")
 
     def _too_few_words(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> bool:
         """In any context a word points at one position, which holds the target in 1 / context_size of the rounds."""
@@ -167,7 +170,7 @@ class ReferenceMemoryCheck(MemoryCheck):
 
     def _keys(self, rounds: Any, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # A sum of random codes stands for the word and the context, in whatever order that is.
-        keys = self._codes[rounds.context].sum(1) + self._codes[self.game.n_meanings + words]
+        keys = self._codes[rounds.context].sum(1) + words
         return keys, keys
 
     def _pay_in(self, others: Any, rounds: Any, guesses: np.ndarray) -> np.ndarray:

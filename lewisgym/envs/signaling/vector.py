@@ -39,7 +39,7 @@ class SignalingVectorEnv(vector.LockstepEnv):
         self.game = registry.as_game(game, arguments, KEYWORDS)
         self.role, self.partner = role, partner
         self.render_mode = checked_mode(render_mode)
-        agent, shared = checked_role([SPEAKER, LISTENER], role, partner, shared_spaces)
+        agent, shared = checked_role(self.game, [SPEAKER, LISTENER], role, partner, shared_spaces)
         self._episode_type = episode = registry.entry_point(self.game.family.episode)
         self._partner: Any = agent and episode.as_player(
             partner, episode.roles[agent == SPEAKER], self.game, self.device
@@ -77,20 +77,26 @@ class SignalingVectorEnv(vector.LockstepEnv):
             if self._partner is None:
                 return self._listener.observe(heard), None, False, False
             self._guesses = self._partner.act(heard, self._stream)
-        rewards = self._rules.pay(self._rounds, self._guesses)
+        rewards = self._pay()
         xp = namespace(rewards)
         # The copy keeps the record safe from callers that scale rewards in place.
-        self.last_round = Played(self._rounds.target, self._words, xp.asarray(rewards, copy=True))
+        self.last_round = self._played(xp.asarray(rewards, copy=True))
         self.rounds_finished += self.num_envs
         if self._check:
             self._check.add(self._rounds, self._words, self._guesses)
         return xp.tile(self._idle, (self.num_envs, 1)), rewards, True, False
 
+    def _pay(self) -> Array:
+        return self._rules.pay(self._rounds, self._guesses)
+
+    def _played(self, rewards: Array) -> Played:
+        return Played(self._rounds.target, self._words, rewards)
+
     def render(self) -> Any:
         if not self._started:
             raise ResetNeeded(NOT_STARTED)
         unknown = [None] * self.num_envs
-        rewards = None if self._guesses is None else self._rules.pay(self._rounds, self._guesses)
+        rewards = None if self._guesses is None else self._pay()
         columns = [unknown if part is None else part.tolist() for part in (self._words, self._guesses, rewards)]
         rows = zip(map(self._rounds.at, range(self.num_envs)), *columns, strict=True)
         return tuple(self._episode_type.show(self.game, self.render_mode, *row) for row in rows)

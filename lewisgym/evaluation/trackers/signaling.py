@@ -1,5 +1,6 @@
 """Keeping the latest rounds that an agent played, and scoring them."""
 
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,23 +24,17 @@ class Played(NamedTuple):
     reward: Any
 
 
-class SignalingTracker:
+class RingTracker(ABC):
     """Scores of the last `window` rounds. `latest` is refreshed four times a window, and NaN until then."""
 
-    def __init__(self, source: Any, window: int | None = None) -> None:
-        """`source` has a `game`, counts its `rounds_finished`, and keeps the `last_round`."""
-        game: SignalingGame = source.game
+    def __init__(self, source: Any, ring: Any, names: list[str]) -> None:
+        """`source` has a `game`, counts its `rounds_finished`, and keeps the `last_round`. `ring` holds a window."""
         self._source, self._noted = source, source.rounds_finished
-        enough = ROUNDS_PER_CELL * game.n_meanings * game.n_words
-        if window is None:
-            window = max(enough, SMALLEST_DEFAULT)
-        self.game = game
-        self.window = checks.whole("window", window, max(enough, 100), LARGEST_WINDOW)
-        self.latest = dict.fromkeys(["reward", *estimated_names(game)], float("nan"))
-        self._ring = Played(np.zeros(self.window, int), np.zeros(self.window, int), np.zeros(self.window))
+        self.game, self.window, self._ring = source.game, len(ring.reward), ring
+        self.latest = dict.fromkeys(names, float("nan"))
         self._count, self._due = 0, self.window
 
-    def begin(self) -> None:
+    def begin(self) -> None:  # noqa: B027
         """The window spans episodes."""
 
     def update(self) -> None:
@@ -47,24 +42,45 @@ class SignalingTracker:
             self._noted = self._source.rounds_finished
             self._add(self._source.last_round)
 
-    def _add(self, played: Played) -> None:
+    def _add(self, played: Any) -> None:
         if isinstance(played.reward, float):
             self._store(self._count % self.window, played)
             self._count += 1
         else:
-            played = Played(*(to_numpy(part)[-self.window :] for part in played))
+            played = type(played)(*(to_numpy(part)[-self.window :] for part in played))
             self._store((self._count + np.arange(len(played.word))) % self.window, played)
             self._count += len(played.word)
         if self._count >= self._due:
             self._due = self._count + self.window // REFRESHES_PER_WINDOW
             self.latest = self.scores()
 
+    @abstractmethod
+    def _store(self, slots: int | np.ndarray, played: Any) -> None:
+        """Write rounds into these slots of the ring."""
+
+    @abstractmethod
+    def _measured(self) -> dict[str, float]:
+        """The scores of a full ring, beside the reward."""
+
+    def scores(self) -> dict[str, float]:
+        return {} if self._count < self.window else {"reward": float(self._ring.reward.mean()), **self._measured()}
+
+
+class SignalingTracker(RingTracker):
+    """The reward of the last `window` rounds, and the measures of the speaker that they estimate."""
+
+    def __init__(self, source: Any, window: int | None = None) -> None:
+        game: SignalingGame = source.game
+        enough = ROUNDS_PER_CELL * game.n_meanings * game.n_words
+        if window is None:
+            window = max(enough, SMALLEST_DEFAULT)
+        size = checks.whole("window", window, max(enough, 100), LARGEST_WINDOW)
+        ring = Played(np.zeros(size, int), np.zeros(size, int), np.zeros(size))
+        super().__init__(source, ring, ["reward", *estimated_names(game)])
+
     def _store(self, slots: int | np.ndarray, played: Played) -> None:
         ring = self._ring
         ring.target[slots], ring.word[slots], ring.reward[slots] = played
 
-    def scores(self) -> dict[str, float]:
-        if self._count < self.window:
-            return {}
-        ring = self._ring
-        return {"reward": float(ring.reward.mean()), **estimate(self.game, ring.target, ring.word)}
+    def _measured(self) -> dict[str, float]:
+        return estimate(self.game, self._ring.target, self._ring.word)
