@@ -57,6 +57,8 @@ class Family:
     """The native vector environment. Without one, Gymnasium steps the copies in turn."""
     batched: Any = None
     """What plays and scores a class with `batched = True`, in a family that can play many runs at once."""
+    networks: Any = "baselines.neural.saved:restore"
+    """What turns the saved weights of a speaker and a listener into modules."""
 
 
 class GameEntry(NamedTuple):
@@ -101,7 +103,11 @@ MESSAGE = Family(
     episode="envs.signaling.message:MessageEpisode",
     trainer="baselines.message:StepwiseMessages",
     vector="envs.signaling.message:MessageVectorEnv",
+    networks="baselines.messages.saved:restore",
     agents={
+        "reinforce": AgentEntry("baselines:MessageReinforce", "Recurrent networks, whose speaker learns by REINFORCE"),
+        "gumbel": AgentEntry("baselines:MessageGumbel", "Recurrent networks trained through Gumbel-softmax symbols"),
+        "iterated": AgentEntry("baselines:MessageIterated", "Neural iterated learning"),
         "random": RANDOM._replace(build="baselines.message:RandomMessages"),
         "sb3:<algorithm>": SB3,
     },

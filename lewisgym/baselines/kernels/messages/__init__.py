@@ -1,0 +1,1 @@
+"""The accelerators of the learners of messages of several symbols."""

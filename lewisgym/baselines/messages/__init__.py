@@ -1,0 +1,1 @@
+"""Neural learners of messages of several symbols."""
