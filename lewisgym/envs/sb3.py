@@ -18,7 +18,7 @@ from lewisgym.evaluation.evaluate import evaluate
 from lewisgym.evaluation.isolation import evaluation_mode, own_random_numbers
 
 MOST_SCORED_STEPS = 10_000
-"""Of the episode that `ScoreCallback` plays in a game without exact scores."""
+"""In a game without exact scores, `ScoreCallback` plays at most this many steps of an episode."""
 
 
 class SB3VecEnv(VecEnv):
@@ -140,16 +140,19 @@ class ScoreCallback(BaseCallback):
             self._env = gymnasium_view(self.game)
         elif isinstance(self._env.unwrapped, SubprocVecEnv):
             self._env = self._env.get_attr("unwrapped", 0)[0]
-        self._bare, self._transform = cast(Any, unwrap(self._env))
+        self._bare, self._transforms = cast(Any, unwrap(self._env))
 
     def _play(self) -> dict[str, Any]:
         bare, normalizer = self._bare, self.model.get_vec_normalize_env()
         env = record_scores(deepcopy(bare) if isinstance(bare, gymnasium.Env) else gymnasium_view(bare.game))
-        transform = self._transform or (normalizer.normalize_obs if normalizer else np.asarray)
+        transforms = self._transforms or ([normalizer.normalize_obs] if normalizer else [])
         observation, memory = env.reset(seed=0)[0], None
         with own_random_numbers(), evaluation_mode(self.model.policy):
             for _ in range(MOST_SCORED_STEPS):
-                actions, memory = self.model.predict(transform(observation[None]), memory)
+                shown = observation[None]
+                for transform in transforms:
+                    shown = transform(shown)
+                actions, memory = self.model.predict(shown, memory)
                 observation, _, terminated, truncated, _ = env.step(actions[0])
                 if terminated or truncated:
                     break

@@ -14,7 +14,7 @@ from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, place
 
 MAX_ENTRIES = 2**28
-"""Of one batch of observations: a gigabyte."""
+"""One batch of observations has at most this many entries, which is a gigabyte."""
 KEYWORDS = ("num_envs", "device", "autoreset_mode")
 
 

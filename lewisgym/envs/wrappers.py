@@ -29,10 +29,10 @@ class Tracker(Protocol):
         """
 
     def begin(self) -> None:
-        """Called after each `reset`."""
+        """The wrapper calls this after each `reset`."""
 
     def update(self) -> None:
-        """Called after each `step`."""
+        """The wrapper calls this after each `step`."""
 
     def scores(self) -> dict[str, Any]: ...
 

@@ -11,7 +11,7 @@ from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics.estimates import estimate, estimated_names
 
 ROUNDS_PER_CELL = 3
-"""Of the meanings x words table. With fewer, the corrected complexity is still over 0.03 bit too high."""
+"""With fewer rounds for each cell of the meanings x words table, the corrected complexity is 0.03 bit too high."""
 SMALLEST_DEFAULT, LARGEST_WINDOW = 2000, 10**8
 REFRESHES_PER_WINDOW = 4
 
