@@ -10,7 +10,7 @@ Array: TypeAlias = Any
 
 
 def namespace(array: Array) -> Any:
-    """The array API functions for `array`."""
+    """Return the array API functions for `array`."""
     return array_namespace(array) if is_torch_array(array) else np
 
 
@@ -19,7 +19,7 @@ def to_numpy(array: Array) -> np.ndarray:
 
 
 def place(array: Array, device: str | None) -> Array:
-    """`array` as it is for no device; otherwise a tensor there, with floats as float32."""
+    """Return `array` as it is for no device; otherwise a tensor there, with floats as float32."""
     if device is None:
         return array
     import torch
@@ -29,7 +29,7 @@ def place(array: Array, device: str | None) -> Array:
 
 
 def rows(table: Array, index: Array) -> Array:
-    """`table[index]`, by the call that is fastest in each library."""
+    """Return `table[index]`, by the call that is fastest in each library."""
     if isinstance(table, np.ndarray):
         return table.take(index, axis=0)
     return table.index_select(0, index.reshape(-1)).view(*index.shape, *table.shape[1:])
@@ -48,13 +48,13 @@ def softmax(logits: Array, axis: int = -1) -> Array:
 
 
 def cumulative(probabilities: np.ndarray) -> np.ndarray:
-    """Running sums along the last axis that end at exactly 1, so that no draw falls past the end."""
+    """Return running sums along the last axis that end at exactly 1, so that no draw falls past the end."""
     sums = np.cumsum(probabilities, axis=-1)
     return sums / sums[..., -1:]
 
 
 class Stream:
-    """Seeded random numbers as NumPy arrays, or as tensors made on a torch device."""
+    """Draws seeded random numbers as NumPy arrays, or as tensors made on a torch device."""
 
     def __init__(self, rng: np.random.Generator, device: str | None = None) -> None:
         self.rng = rng
@@ -73,11 +73,11 @@ class Stream:
         return self.rng.standard_normal(shape) if self.device is None else self._tensor("randn", shape)
 
     def choice(self, cumulative: Array, *shape: int) -> Array:
-        """Indices drawn from one distribution, given by its running sums."""
+        """Draw indices of this shape from one distribution, given by its running sums."""
         return namespace(cumulative).searchsorted(cumulative, self.uniform(*shape), side="right")
 
     def categorical(self, probabilities: Array) -> Array:
-        """One index from each distribution along the last axis."""
+        """Draw (...) an index from each of (..., n) distributions."""
         sums = probabilities.cumsum(-1)
         return (sums[..., :-1] <= self.uniform(*sums.shape[:-1], 1) * sums[..., -1:]).sum(-1)
 

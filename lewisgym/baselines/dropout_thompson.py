@@ -21,7 +21,7 @@ from lewisgym.baselines.trainer import Outcome, checkpoints
 from lewisgym.games.numerals import NumeralGame
 from lewisgym.games.signaling import Rounds, SignalingGame
 
-SPREAD = 5.8
+NUMERAL_SPREAD = 5.8
 """The standard deviation of the numbers from 1 to 20, which the published settings read."""
 MASKS, LEAST_MASKS, MASKED_ENTRIES = 1000, 100, 2**27
 """A final table is estimated from so many masks, or from fewer where that would take more logits than this."""
@@ -112,7 +112,7 @@ class DropoutThompson(FixedStepsTrainer):
         ]
 
     def spread(self, game: SignalingGame) -> float | None:
-        return None if game.published_units else SPREAD
+        return None if game.published_units else NUMERAL_SPREAD
 
     def __post_init__(self) -> None:
         super().__post_init__()

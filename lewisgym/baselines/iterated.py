@@ -24,7 +24,7 @@ from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.imitation import Imitation, Samples, cross_entropy, sample_language
 from lewisgym.baselines.neural.networks import Stack
 from lewisgym.baselines.neural.saved import EarlierRuns
-from lewisgym.baselines.neural.trainer import MAX_ENTRIES
+from lewisgym.baselines.neural.trainer import MAX_SEED_ENTRIES
 from lewisgym.baselines.neural.training import Training
 from lewisgym.baselines.reinforce import PolicyGradient
 from lewisgym.baselines.systems import plane_position
@@ -112,11 +112,11 @@ class Iterated(PolicyGradient):
         super().check(game)
         size = max(self.bottleneck, self.imitation_batch_size) * (game.features.shape[1] + game.n_words + self.hidden)
         what = "the numbers per seed that bottleneck, imitation_batch_size and the game need"
-        checks.whole(what, size, high=MAX_ENTRIES)
+        checks.whole(what, size, high=MAX_SEED_ENTRIES)
 
 
 class Trajectory:
-    """Where the speakers of the runs still going have been on the information plane."""
+    """Records where the speakers of the runs still going have been on the information plane."""
 
     def __init__(self, game: SignalingGame) -> None:
         self._game = game
@@ -134,7 +134,7 @@ class Trajectory:
 
 
 def learnability(game: SignalingGame, systems: Any, seed: int = 0, device: str = "cpu") -> np.ndarray:
-    """(...) the gNID from each of (..., meanings, words) systems to a speaker who imitated 300 of its samples.
+    """Return (...) the gNID from each of (..., meanings, words) systems to an imitator of 300 of its samples.
 
     Lower is easier to learn. The learner's vocabulary is the systems' own.
     """

@@ -25,7 +25,7 @@ from lewisgym.games.signaling import Rounds, SignalingGame
 
 @dataclass(frozen=True, kw_only=True)
 class PolicyGradient(PairTrainer):
-    """The players of `Reinforce` and `Iterated`. The defaults are those of Carlsson, Dubhashi and Regier (2024)."""
+    """Defines the players of `Reinforce` and `Iterated`, by default as Carlsson, Dubhashi and Regier (2024) do."""
 
     batch_size: int = 50
     hidden: int = 25
@@ -51,13 +51,12 @@ class PolicyGradient(PairTrainer):
         speaker = Choice(logits if rounds.noise is None else logits + rounds.noise)
         message = self.message(game, networks.speaker, speaker)
         if message is not None:
-            word, listener = message.argmax(-1), Choice(networks.listener(message))
+            speaker.action = message.argmax(-1)
+            listener = Choice(networks.listener(message))
         elif self.once_per_word and game.n_words < len(inputs):
-            word = speaker.action
-            listener = Choice(networks.listener(torch.eye(game.n_words, device=word.device)), row=word)
+            listener = Choice(networks.listener(torch.eye(game.n_words, device=logits.device)), row=speaker.action)
         else:
-            word = speaker.action
-            listener = Choice(networks.listener(one_hot(word, game.n_words, logits.dtype)))
+            listener = Choice(networks.listener(one_hot(speaker.action, game.n_words, logits.dtype)))
         reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=logits.dtype)
         return Play(
             game=game,
@@ -65,7 +64,7 @@ class PolicyGradient(PairTrainer):
             networks=networks,
             speaker=speaker,
             listener=listener,
-            word=word,
+            word=speaker.action,
             message=message,
             reward=reward,
             advantage=reward - baseline if message is None else reward,

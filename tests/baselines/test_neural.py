@@ -38,12 +38,14 @@ def test_the_2020_setting_learns_under_both_noises(channel):
 def test_the_three_conditions_order_by_complexity(survey):
     """Cut short, the runs are already near the medians of finished ones: 1.3, 2.12 and 2.65."""
     conditions = {
-        "IL": {"communication": False},
         "IL+C": {"generations": 14},
         "C": {"transmission": False, "generations": 14},
     }
     results = lewisgym.run("Color-v0", "iterated", 16, {"need": "wcs"}, sweep={"condition": conditions}, workers=1)
     medians = results.table.groupby("condition").complexity.median()
+    # Without communication the runs scatter by half a bit, so their median needs more of them.
+    alone = lewisgym.run("Color-v0", "iterated", 128, {"need": "wcs"}, {"communication": False}, workers=1)
+    medians["IL"] = alone.table.complexity.median()
     assert medians.to_dict() == pytest.approx({"IL": 1.3, "IL+C": 2.12, "C": 2.65}, abs=0.25)
     assert medians["IL"] < medians["IL+C"] < medians["C"]
     assert results.select(condition="IL+C").table.complexity.between(*metrics.HUMAN_RANGE).mean() >= 0.9

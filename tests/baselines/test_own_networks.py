@@ -134,6 +134,12 @@ def test_iterated_passes_a_language_down_users_modules():
     assert run("iterated", both=Residual, **settings).table.reward.median() > 0.6
 
 
+def test_frozen_weights_stay_as_they_are_in_every_generation():
+    frozen = nn.Linear(4, 3).requires_grad_(False)
+    results = run("iterated", seeds=1, listener=lambda *sizes: frozen, generations=2, phase_steps=3)
+    assert torch.equal(results.networks(0)[1][1].weight, frozen.weight)
+
+
 def test_an_entropy_bonus_keeps_the_players_undecided():
     assert run(steps=200, entropy=1).table.complexity.max() < 0.1 < run(steps=200).table.complexity.median()
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from lewisgym import jit
 from lewisgym.baselines.kernels import perceptron
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, fast_loop
-from lewisgym.baselines.reference.pragmatic import BASELINE_RATE, FAINTEST
+from lewisgym.baselines.reference.pragmatic import AVERAGING_RATE, FAINTEST
 from lewisgym.games.reference import ReferenceGame, Scenes
 
 TINY = np.float32(1e-37)
@@ -29,7 +29,7 @@ class PragmaticKernel:
 
     @staticmethod
     def suits(trainer: Any, game: ReferenceGame) -> bool:
-        """Whether α is whole, and no row or column of S can round to 0 in float32."""
+        """Tell whether α is whole, and no row or column of S can round to 0 in float32."""
         own, most = (game.similarity.diagonal().min(), game.similarity.max()) if trainer.structured else (1, 1)
         if trainer.alpha not in range(1, 2**ALPHA_BITS) or own <= 0:
             return False
@@ -70,7 +70,7 @@ def _learn(nets: Any, reward: np.float32, totals: Any, learning_rate: float) -> 
     steps, baseline, earned = totals
     steps[0] += 1
     earned[0] += reward
-    baseline[0] += BASELINE_RATE * (reward - baseline[0])
+    baseline[0] += AVERAGING_RATE * (reward - baseline[0])
     for net in nets:
         perceptron.backward(net, len(net.outputs), 1.0)
         perceptron.adam(net, steps[0], learning_rate)
@@ -135,14 +135,14 @@ def _play(lexicons, at_logits, contexts, targets, uniform, baseline, similarity,
 
 @kernel
 def _needed(role: int, level: int, depth: int, target: int, size: int) -> tuple[int, int]:
-    """The range of the next S's rows that matter: of its last speaker, the speaking agent needs only the target's."""
+    """Return the range of the next S's rows that matter. Of the last S, a speaker needs only the target's."""
     only_target = role == 0 and level == depth - 1
     return (target, target + 1) if only_target else (0, size)
 
 
 @kernel
 def _reason(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any) -> None:
-    """L(m|w) ∝ S(w|m), and then the next S(w|m) ∝ (Σ Z[m,m'] L(m'|w))^α."""
+    """Compute L(m|w) ∝ S(w|m), and then the next S(w|m) ∝ (Σ Z[m,m'] L(m'|w))^α."""
     (size, n_words), (column, utility, next_s) = s.shape, tables
     column.fill(TINY)
     for m in range(size):
@@ -168,7 +168,7 @@ def _reason(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any) ->
 
 @kernel
 def _back(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any, gradients: Any) -> None:
-    """Back through `_reason`: `at_s` comes as that of the next S, and leaves as that of the S before."""
+    """Go back through `_reason`: `at_s` comes as that of the next S, and leaves as that of the S before."""
     (column, utility, next_s), (at_column, at_utility, at_s) = tables, gradients
     size, n_words = at_s.shape
     at_column.fill(0)
@@ -195,7 +195,7 @@ def _back(s: Any, z: Any, alpha: int, needed: tuple[int, int], tables: Any, grad
 
 @kernel
 def _power(base: np.float32, alpha: int) -> np.float32:
-    """By a fixed number of squarings, since a loop that holds `**` is not vectorized."""
+    """Raise to α by a fixed number of squarings, since a loop that holds `**` is not vectorized."""
     power = ONE
     for bit in range(ALPHA_BITS):
         power *= base if alpha >> bit & 1 else ONE
@@ -205,7 +205,7 @@ def _power(base: np.float32, alpha: int) -> np.float32:
 
 @kernel
 def _draw(weights: Any, uniform: np.float32) -> tuple[int, np.float32]:
-    """An index drawn in proportion to the weights, and their sum."""
+    """Return an index drawn in proportion to the weights, and their sum."""
     total = TINY
     for index in range(len(weights)):
         total += weights[index]

@@ -20,8 +20,8 @@ _FUNCTIONS: dict[Any, str] = {
     nn.functional: "linear dropout normalize layer_norm relu leaky_relu elu gelu silu softplus softmax log_softmax",
     Tensor: "relu sigmoid tanh exp sin cos square softmax log_softmax sum mean argmax clamp chunk t float",
 }
-LAYERS = {name: getattr(nn, name) for name in _LAYERS.split()}
-FUNCTIONS = {
+STANDARD_LAYERS = {name: getattr(nn, name) for name in _LAYERS.split()}
+STANDARD_FUNCTIONS = {
     f"{home.__name__}.{name}": getattr(home, name) for home, names in _FUNCTIONS.items() for name in names.split()
 }
 
@@ -29,7 +29,7 @@ FUNCTIONS = {
 def describe(module: nn.Module) -> dict[str, Any] | None:
     """Return the module's layers, its own tensors, and the steps of its `forward` in both modes."""
     description: dict[str, Any] = {"layers": {}, "tensors": {}}
-    names = {function: name for name, function in FUNCTIONS.items()}
+    names = {function: name for name, function in STANDARD_FUNCTIONS.items()}
     parameters = dict(module.named_parameters())
     tracer = fx.Tracer()
     tracer.proxy_buffer_attributes = True
@@ -52,7 +52,7 @@ def describe(module: nn.Module) -> dict[str, Any] | None:
 
 def _layer(layer: nn.Module) -> list[Any]:
     kind = type(layer)
-    if LAYERS[kind.__name__] is not kind:
+    if STANDARD_LAYERS[kind.__name__] is not kind:
         raise KeyError(kind)
     settings = {name: getattr(layer, name) for name in inspect.signature(kind).parameters if hasattr(layer, name)}
     if "bias" in settings:
@@ -82,7 +82,7 @@ class Rebuilt(nn.Module):
         self.steps = {True: description["train"], False: description["eval"]}
         with torch.device("meta"):  # The sizes that count are those of the tensors.
             for path, (kind, settings) in description["layers"].items():
-                self._holder(path).add_module(path.rpartition(".")[2], LAYERS[kind](**settings))
+                self._holder(path).add_module(path.rpartition(".")[2], STANDARD_LAYERS[kind](**settings))
         for path, learned in description["tensors"].items():
             holder, name = self._holder(path), path.rpartition(".")[2]
             if learned:
@@ -108,7 +108,7 @@ class Rebuilt(nn.Module):
             elif kind == "get_attr":
                 results[name] = self.state_dict(keep_vars=True)[target]
             elif kind != "output":
-                function = dict(self.named_modules())[target] if kind == "call_module" else FUNCTIONS[target]
+                function = dict(self.named_modules())[target] if kind == "call_module" else STANDARD_FUNCTIONS[target]
                 results[name] = function(*filled(arguments), **{key: filled(own) for key, own in keywords.items()})
         return filled(arguments[0])
 

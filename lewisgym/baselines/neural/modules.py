@@ -84,7 +84,7 @@ def check_logits(name: str, module: nn.Module, inputs: Tensor, n_outputs: int) -
 
 
 def is_rowwise(module: nn.Module, inputs: Tensor) -> bool:
-    """Whether in training each output depends only on its own input: on no other, no chance and no memory."""
+    """Tell whether in training each output depends only on its own input: on no other, on no chance or memory."""
     module = copy.deepcopy(module).float().cpu().train()
     with torch.no_grad():
         for weights in module.parameters():  # A layer that starts at zero would hide what comes before it.

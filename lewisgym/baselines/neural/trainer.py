@@ -22,7 +22,7 @@ from lewisgym.baselines.neural.training import Phase, Training
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, split_seed
 from lewisgym.games.signaling import SignalingGame
 
-MAX_ENTRIES = 2**21
+MAX_SEED_ENTRIES = 2**21
 """The most numbers in one seed's largest tensors together."""
 MEASURED_ENTRIES = 2**17
 RULES = ("draw", "perceive", "recognize", "transmit", "pay")
@@ -81,14 +81,14 @@ class NeuralTrainer(Trainer):
     def check(self, game: SignalingGame) -> None:
         width = game.n_meanings + game.n_words + game.features.shape[1] + self.hidden
         size = (self.hidden + self.batch_size) * width + game.n_meanings * game.n_words
-        if size > MAX_ENTRIES:
+        if size > MAX_SEED_ENTRIES:
             raise ValueError(
                 f"hidden, batch_size and the game's size need {size:,} numbers per seed, "
-                f"and the limit is {MAX_ENTRIES:,}"
+                f"and the limit is {MAX_SEED_ENTRIES:,}"
             )
 
     def is_built_in(self, game: Any) -> bool:
-        """Whether training runs none of the user's code: no override, no module, and no rule of the game."""
+        """Tell whether training runs none of the user's code: no override, no module, and no rule of the game."""
         own_rules = any(not getattr(game, rule).__module__.startswith("lewisgym.games.") for rule in RULES)
         return not own_rules and accelerator_of(type(self)) is not None
 

@@ -83,7 +83,8 @@ class Phase:
     def __init__(self, training: Training, networks: Stack, learners: Collection[str], batch_size: int = 0) -> None:
         self.training, self.trainer, self.networks, self.learners = training, training.trainer, networks, learners
         self.batch_size = batch_size or self.trainer.batch_size
-        self.baseline, self.earned = (torch.zeros(len(training.seeds), device=training.device) for _ in range(2))
+        self.baseline = torch.zeros(len(training.seeds), device=training.device)
+        self.earned = torch.zeros_like(self.baseline, dtype=torch.float64)
         self.steps = torch.zeros((), device=training.device)
         self._ahead = 1
         self._kernel = training.accelerator and training.accelerator(self)
@@ -197,6 +198,8 @@ class Adam:
         self._steps = [view.new_zeros(()) for view in self._views]
 
     def step(self, loss: Tensor) -> None:
+        if not self._weights:
+            return
         found = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         gradients = [own.permute(order).contiguous() for own, order in zip(found, self._orders, strict=True)]
         defaults: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lewisgym import checks
 from lewisgym.arrays import Array, namespace
-from lewisgym.baselines.reference.recursion import MAX_ALPHA, MAX_DEPTH, log, log_recursion
+from lewisgym.baselines.reference.recursion import MAX_ALPHA, MAX_LEVEL, log, log_recursion
 from lewisgym.evaluation.context_players import LiteralAgent
 from lewisgym.games.reference import ReferenceGame
 
@@ -23,7 +23,7 @@ class RSAAgent(LiteralAgent):
     """Whether a speaker values a guess by its similarity to the target (sRSA), or only the target itself (RSA)."""
 
     def __post_init__(self) -> None:
-        checks.whole("depth", self.depth, 0, MAX_DEPTH)
+        checks.whole("depth", self.depth, 0, MAX_LEVEL)
         checks.real("alpha", self.alpha, high=MAX_ALPHA)
         checks.flag("structured", self.structured)
 

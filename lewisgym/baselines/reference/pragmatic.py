@@ -27,7 +27,7 @@ from lewisgym.baselines.trainer import Outcome, checkpoints
 from lewisgym.evaluation.context_players import or_uniform
 from lewisgym.games.reference import ReferenceGame, Scenes
 
-BASELINE_RATE = 0.1
+AVERAGING_RATE = 0.1
 """The baseline is a moving average of the earlier batches' rewards."""
 FAINTEST = 1e-30
 """The least entry of a lexicon, whose sigmoids can round to 0."""
@@ -84,7 +84,7 @@ class Pragmatic(FixedStepsTrainer):
         return -(play.advantage * (play.speaker.log_probability + play.listener.log_probability)).mean()
 
     def baseline_rate(self, steps: Tensor) -> float:
-        return BASELINE_RATE
+        return AVERAGING_RATE
 
     def learn(self, training: Training) -> list[Outcome]:
         networks = training.new_networks()

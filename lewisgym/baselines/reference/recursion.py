@@ -17,13 +17,13 @@ from lewisgym import checks
 from lewisgym.arrays import Array, namespace, to_numpy
 from lewisgym.metrics.inputs import in_one_order, together
 
-MAX_DEPTH, MAX_ALPHA = 100_000, 1e6
+MAX_LEVEL, MAX_ALPHA = 100_000, 1e6
 
 
 def rsa(
     lexicon: Array, similarity: Array | None = None, alpha: Any = 1.0, depth: int = 1, prior: Array | None = None
 ) -> tuple[Array, Array]:
-    """The speaker S(w|m) and the listener L(m|w) of level `depth`, both (..., meanings, words).
+    """Return the speaker S(w|m) and the listener L(m|w) of level `depth`, both (..., meanings, words).
 
     Args:
         lexicon: (..., meanings, words) ℒ, how true each word is of each meaning. Leading axes are a batch.
@@ -36,7 +36,7 @@ def rsa(
     Pandas tables are aligned by their labels, and for color the results are in chart order.
     The speaker's row is all 0 for a meaning that no word suits, and so is the listener's column for an unused word.
     """
-    checks.whole("depth", depth, 0, MAX_DEPTH)
+    checks.whole("depth", depth, 0, MAX_LEVEL)
     learned = is_torch_array(alpha) and alpha.numel() == 1
     checks.real("alpha", alpha.item() if learned else alpha, high=MAX_ALPHA)
     given = {"lexicon": lexicon, "similarity": similarity, "prior": prior}
@@ -57,7 +57,7 @@ def rsa(
 def log_recursion(
     log_lexicon: Array, similarity: Array | None, alpha: Any, depth: int, prior: Array | None = None
 ) -> tuple[Array, Array]:
-    """The logarithms of `rsa`, with no checks. The prior is a column: (..., meanings, 1)."""
+    """Return the logarithms of `rsa`, with no checks. The prior is a column: (..., meanings, 1)."""
     xp = namespace(log_lexicon)
     listener = _normalized(log_lexicon, -2)
     if depth == 0:
@@ -74,7 +74,7 @@ def log_recursion(
 
 
 def log(weights: Array) -> Array:
-    """The logarithm: -inf at 0, with no warning, and with a gradient of 0 there."""
+    """Return the logarithm: -inf at 0, with no warning, and with a gradient of 0 there."""
     xp = namespace(weights)
     # The reciprocal of a subnormal number, which the gradient needs, would overflow.
     positive = weights >= xp.finfo(weights.dtype).smallest_normal
@@ -82,7 +82,7 @@ def log(weights: Array) -> Array:
 
 
 def _normalized(logs: Array, axis: int) -> Array:
-    """Logarithms of distributions along an axis. All -inf stays so."""
+    """Return logarithms of distributions along an axis. All -inf stays so."""
     xp = namespace(logs)
     top = xp.max(logs, axis=axis, keepdims=True)
     some = top > -math.inf
@@ -91,7 +91,7 @@ def _normalized(logs: Array, axis: int) -> Array:
 
 
 def _weights(name: str, value: Any) -> Array:
-    """The argument as an array, if it holds finite weights that are not negative."""
+    """Return the argument as an array, if it holds finite weights that are not negative."""
     if not is_torch_array(value):
         value = checks.table(name, value)
     if value.ndim < (axes := 1 if name == "prior" else 2) or 0 in value.shape:
