@@ -65,7 +65,7 @@ class GameEntry(NamedTuple):
     build: Any
     summary: str
     family: Any = None
-    """Of a built-in game, so that its views and agents can be listed without building it."""
+    """Only built-in games name it here, so that their views and agents can be listed without building them."""
 
 
 SIGNALING = Family(

@@ -48,7 +48,7 @@ def bits(rng: np.ndarray) -> np.uint64:
 
 @inlined
 def uniform(rng: np.ndarray) -> float:
-    """In [0, 1)."""
+    """Draw a number in [0, 1)."""
     return float(np.int64(bits(rng) >> np.uint64(11))) * 2.0**-53
 
 

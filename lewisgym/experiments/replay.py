@@ -24,7 +24,7 @@ from lewisgym.experiments.settings import Setting
 from lewisgym.experiments.workers import Workers
 
 CHEAP_SECONDS = 2.0
-"""Of replays beyond those that are needed, for the whole experiment, going by the time that the runs first took."""
+"""The experiment's budget for replays beyond those that are needed, going by the time that the runs first took."""
 UNCHANGED_SECONDS = 0.3
 """Likewise where nothing has changed. It finds a constant of lewisgym's that was replaced in memory."""
 SAME_PROCESSOR, OTHER_PROCESSOR = 1e-9, 1e-4

@@ -23,7 +23,7 @@ BERNOULLI, GAUSSIAN, UNIFORM = range(3)
 LAWS = {"bernoulli": BERNOULLI, "gaussian": GAUSSIAN, "uniform": UNIFORM}
 
 
-class Rounds(NamedTuple):
+class BanditRounds(NamedTuple):
     """What chance decides in a batch of rounds, whichever arm is played."""
 
     context: Array
@@ -31,8 +31,8 @@ class Rounds(NamedTuple):
     noise: Array
     """(rounds,)"""
 
-    def at(self, index: Any) -> "Rounds":
-        return Rounds(None if self.context is None else self.context[index], self.noise[index])
+    def at(self, index: Any) -> "BanditRounds":
+        return BanditRounds(None if self.context is None else self.context[index], self.noise[index])
 
 
 def reward(law: int, mean: Array, noise: Array) -> Array:
@@ -102,9 +102,9 @@ class RegretGame(Game, ABC):
         """The instance that `lewisgym.run` gives to a seed."""
         return self if self.redraw is None else replace(self, **self.redraw(instance_rng(seed)), redraw=None)
 
-    def draw(self, stream: Stream, count: int) -> Rounds:
+    def draw(self, stream: Stream, count: int) -> BanditRounds:
         """The one sampler of rounds."""
-        return Rounds(None, stream.uniform(count) if self.sigma is None else self.sigma * stream.normal(count))
+        return BanditRounds(None, stream.uniform(count) if self.sigma is None else self.sigma * stream.normal(count))
 
     @abstractmethod
     def mean(self, arms: Array, context: Array = None) -> Array:
@@ -114,7 +114,7 @@ class RegretGame(Game, ABC):
     def best_mean(self, context: Array = None) -> Array:
         """The highest expected reward in each round."""
 
-    def pay(self, rounds: Rounds, arms: Array) -> Array:
+    def pay(self, rounds: BanditRounds, arms: Array) -> Array:
         """(rounds,) the reward of the arm played in each round."""
         return reward(self.law, self.mean(arms, rounds.context), rounds.noise)
 

@@ -12,7 +12,7 @@ from lewisgym.games.members import with_populations
 from lewisgym.games.signaling import Rounds, SignalingGame, squared_distances
 
 MEANING_VARIANCE = 64
-"""Of the Gaussian in CIELAB that a chip stands for (Zaslavsky, Kemp, Regier and Tishby 2018)."""
+"""A chip stands for a Gaussian in CIELAB with this variance (Zaslavsky, Kemp, Regier and Tishby 2018)."""
 
 
 @with_populations

@@ -8,7 +8,7 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows
-from lewisgym.games.bandits import LARGEST, RegretGame, Rounds, own_table, refuse_unused
+from lewisgym.games.bandits import LARGEST, BanditRounds, RegretGame, own_table, refuse_unused
 from lewisgym.games.recorded import RecordedBandit, standardized
 from lewisgym.games.trees import MAX_ARMS, as_tree, tree_of_levels
 
@@ -41,7 +41,7 @@ class ContextualBandit(RegretGame):
     def n_features(self) -> int:
         return self.weights.shape[1]
 
-    def draw(self, stream: Stream, count: int) -> Rounds:
+    def draw(self, stream: Stream, count: int) -> BanditRounds:
         context = stream.normal(count, self.n_features).clip(-CONTEXT_BOUND, CONTEXT_BOUND)
         xp = namespace(context)
         # The rewards follow the context exactly as the learner sees it.

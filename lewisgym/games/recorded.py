@@ -8,7 +8,7 @@ import numpy as np
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, rows, to_numpy
-from lewisgym.games.bandits import LARGEST, RegretGame, Rounds
+from lewisgym.games.bandits import LARGEST, BanditRounds, RegretGame
 
 
 def standardized(contexts: np.ndarray, bound: float) -> np.ndarray:
@@ -49,13 +49,13 @@ class RecordedBandit(RegretGame):
     def n_features(self) -> int:
         return self.contexts.shape[1]
 
-    def draw(self, stream: Stream, count: int) -> Rounds:
+    def draw(self, stream: Stream, count: int) -> BanditRounds:
         """A round's noise is the number of its row."""
         xp = namespace(self.contexts)
         row = xp.astype(len(self.contexts) * xp.astype(stream.uniform(count), xp.float64), xp.int64)
-        return Rounds(xp.astype(rows(self.contexts, row), xp.float32), row)
+        return BanditRounds(xp.astype(rows(self.contexts, row), xp.float32), row)
 
-    def pay(self, rounds: Rounds, arms: Array) -> Array:
+    def pay(self, rounds: BanditRounds, arms: Array) -> Array:
         return rows(self.rewards.reshape(-1), rounds.noise * self.n_arms + arms)
 
     def mean(self, arms: Array, context: Array = None) -> Array:

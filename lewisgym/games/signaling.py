@@ -14,7 +14,7 @@ from lewisgym.games.members import TwoRoleGame
 MAX_MEANINGS = 4096
 MAX_WORDS = 4096
 MAX_CURVE_MEANINGS = 1500
-"""Of a game with `meanings`: the IB curve takes time in the cube of their number."""
+"""The limit for a game with `meanings`: the IB curve takes time in the cube of their number."""
 TABLES = ("need", "payoff", "features", "meanings")
 LOGIT_SCALE = 5.0
 """On the continuous channel, the logits are this many times what an outside agent sends."""

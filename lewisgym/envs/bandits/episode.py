@@ -9,7 +9,7 @@ from lewisgym.envs.bandits import display
 from lewisgym.envs.episode import LEARNER, Episode, Payments
 from lewisgym.evaluation.trackers.regret import RegretTracker
 from lewisgym.games.actions import choice
-from lewisgym.games.bandits import ROUNDS_PER_DRAW, RegretGame, Rounds, reward
+from lewisgym.games.bandits import ROUNDS_PER_DRAW, BanditRounds, RegretGame, reward
 
 
 class BanditEpisode(Episode):
@@ -69,7 +69,7 @@ class BanditEpisode(Episode):
     def _next_round(self) -> None:
         self._index += 1
         if self._index == ROUNDS_PER_DRAW:
-            self._rounds: Rounds = self.game.draw(self._stream, ROUNDS_PER_DRAW)
+            self._rounds: BanditRounds = self.game.draw(self._stream, ROUNDS_PER_DRAW)
             self._noise, self._index = self._rounds.noise.tolist(), 0
         self._context = None if self._rounds.context is None else self._rounds.context[self._index]
 

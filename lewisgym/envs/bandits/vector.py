@@ -13,7 +13,7 @@ from lewisgym.envs.bandits.instances import check_size, side_by_side
 from lewisgym.envs.episode import METADATA, NOT_STARTED, checked_mode
 from lewisgym.evaluation.trackers.regret import RegretTracker
 from lewisgym.games.actions import choices
-from lewisgym.games.bandits import RegretGame, Rounds
+from lewisgym.games.bandits import BanditRounds, RegretGame
 
 KEYWORDS = ("render_mode", *vector.KEYWORDS)
 
@@ -67,7 +67,7 @@ class BanditVectorEnv(vector.LockstepEnv):
         return self._next_round()
 
     def _next_round(self) -> Array:
-        self._rounds: Rounds = self._rules.draw(self._stream, self.num_envs)
+        self._rounds: BanditRounds = self._rules.draw(self._stream, self.num_envs)
         shown = self._blank if self._rounds.context is None else self._rounds.context
         return namespace(shown).asarray(shown, copy=True)
 
