@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lewisgym.experiments.results import Results, load
     from lewisgym.experiments.runner import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Outcome",
     "Results",
