@@ -11,7 +11,7 @@ from lewisgym.experiments.settings import expand
 
 NONSENSE = ["nonsense", float("nan"), -(10**15), [[["x"]]]]
 HUGE = 10**15
-WITHOUT_LIMIT = {"instance_seed"}
+WITHOUT_LIMIT = {"instance_seed", "split_seed"}
 GAME_ARGUMENTS = [
     (id, name)
     for id, entry in registry.GAMES.items()

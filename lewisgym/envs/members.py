@@ -33,7 +33,8 @@ class MembersEpisode(Episode):
         )
         super().__init__(pair.game, sights, moves)
         for name in ("no_feedback", "offers", "tracker", "speaker", "listener", "roles", "as_player", *pair.offers):
-            setattr(self, name, getattr(pair, name))
+            if hasattr(pair, name):
+                setattr(self, name, getattr(pair, name))
 
     def seed(self, rng: np.random.Generator) -> None:
         self.rng = rng

@@ -49,6 +49,8 @@ def assess(game: Any, speaker: Any, listener: Any = None, outputs: str | None = 
             f"game must be a signaling game or its environment, not {checks.shown(game)}; "
             "record_scores(env) scores play in any other game"
         )
+    if speaker is None:
+        raise TypeError("speaker must be a table, a function, a module, an agent or a model, not None")
     kind = registry.entry_point(game.evaluator)
     checks.keywords("evaluate", kind, options, ["outputs"], skip=1)
     evaluator = kind(game, **options)
@@ -66,7 +68,7 @@ def _pair(evaluator: Any, outputs: str | None, *given: Any) -> list[Any]:
 
 def _pair_in(env: Any, wrappers: tuple[Transform, ...], evaluator: Any, outputs: str | None, *given: Any) -> list[Any]:
     """The speaker and the listener: the policies that are given, and the environment's partner."""
-    role, agents = getattr(env, "role", "both"), getattr(env, "possible_agents", ())
+    role, agents = getattr(env, "role", "both"), list(getattr(env, "possible_agents", []))
     if role != "both" and given[1] is not None:
         raise ValueError(f"env has the role {role!r} and a partner, so it takes one policy; for a pair, pass env.game")
     if agents and isinstance(given[0], Mapping) and set(given[0]) == set(agents):

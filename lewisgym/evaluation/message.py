@@ -34,7 +34,8 @@ class LanguagePlayer:
     def act(self, cue: Any, stream: Stream) -> Array:
         if self.role.name == "speaker":
             return rows(self._placed, cue.target)
-        return place(self._response(*(part if part is None else to_numpy(part) for part in cue)), self.role.device)
+        context = None if cue.context is None else to_numpy(cue.context)
+        return place(self._response(to_numpy(cue.message), context), self.role.device)
 
     def table(self) -> np.ndarray:
         return self.language

@@ -196,7 +196,7 @@ class MessageGame(MessageRules):
 
     def _set_split(self) -> None:
         holdout: Any
-        if np.ndim(self.holdout):
+        if np.iterable(self.holdout) and not isinstance(self.holdout, str):
             last = self.n_meanings - 1
             holdout = tuple(sorted({checks.whole("a row in holdout", row, 0, last) for row in self.holdout}))
         else:

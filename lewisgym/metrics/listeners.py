@@ -16,12 +16,15 @@ class BestResponse:
     """A function from (n, positions) messages and (n, context_size) contexts, or None, to guesses.
 
     It makes the whole guess right most often or, `for_reward`, earns the most. The two differ only where a reward is
-    a share or the game's own.
+    a share or the game's own. It expects the game's `symbol_noise`, unless another `noise` is given.
     """
 
-    def __init__(self, game: MessageRules, language: np.ndarray, for_reward: bool = False) -> None:
+    def __init__(
+        self, game: MessageRules, language: np.ndarray, for_reward: bool = False, noise: float | None = None
+    ) -> None:
         self.game, self._played = game, np.flatnonzero(game.need if game.context_size else game.played_need)
         self._language, self._need = language, game.played_need[self._played]
+        self._noise = game.symbol_noise if noise is None else noise
         affordable = game.context_size or len(self._played) ** 2 <= MOST_PAIRS
         self._own_pay = for_reward and affordable and game.overrides(MessageRules, "pay", "succeeds", "answer")
         self._by_attribute = for_reward and game.reward == "share" and not self._own_pay
@@ -30,7 +33,7 @@ class BestResponse:
         if context is not None:
             return self._point(heard, context)
         guesses, unknown = np.zeros((len(heard), self.game.n_attributes), np.int64), np.arange(len(heard))
-        if not (self.game.symbol_noise or self._own_pay):
+        if not (self._noise or self._own_pay):
             known, answers = self._dictionary
             keys = as_keys(heard)
             place = known.searchsorted(keys).clip(max=len(known) - 1)
@@ -43,7 +46,7 @@ class BestResponse:
 
     def _fit(self, heard: np.ndarray, said: np.ndarray) -> np.ndarray:
         """(n, candidates) in proportion to the chance that each candidate's message arrives as each one heard."""
-        noise, n_symbols = max(self.game.symbol_noise, LEAST_NOISE), self.game.n_symbols
+        noise, n_symbols = max(self._noise, LEAST_NOISE), self.game.n_symbols
         wrong = differences(heard[:, None], said)
         other_length = (heard >= 0).sum(-1)[:, None] != (said >= 0).sum(-1)
         ratios = (noise / (n_symbols * (1 - noise) + noise)) ** np.arange(heard.shape[1] + 1)

@@ -21,6 +21,8 @@ from lewisgym.metrics.listeners import ENTRIES_AT_ONCE, MOST_PAIRS, BestResponse
 
 SAMPLED_ROUNDS, ROUNDS_AT_ONCE = 16_384, 2048
 """Where there is no exact sum, scores are means over this fixed, seeded set of rounds."""
+MOST_SEARCHED = 2**26
+"""A best response to noise weighs every meaning in every round, so in a large world it plays fewer rounds."""
 LISTENING_CONTEXTS, LISTENING_MESSAGES = 32, 512
 _HELD_OUT: weakref.WeakKeyDictionary[MessageRules, MessageRules] = weakref.WeakKeyDictionary()
 
@@ -48,8 +50,8 @@ def success(game: MessageRules, messages: Any, listener: Any = None) -> float:
 
 
 def holdout_success(game: Any, messages: Any, listener: Any = None) -> float:
-    """`success` on the held-out meanings. It is NaN if there are none, or no listener that could generalize."""
-    if listener is None or not game.need[game.held_out].any():
+    """`success` on the held-out meanings. It is NaN if there are none, or for a best response, which is told all."""
+    if not callable(listener) or not game.need[game.held_out].any():
         return math.nan
     if game.split != "holdout" and game not in _HELD_OUT:
         _HELD_OUT[game] = game.playing("holdout")
@@ -59,7 +61,7 @@ def holdout_success(game: Any, messages: Any, listener: Any = None) -> float:
 def listening(game: MessageRules, messages: Any, listener: Any = None) -> float:
     """I(message; guess) in bits when messages are drawn regardless of the target, as a mean over any contexts."""
     language = language_of(game, messages)
-    listen, played = _listener(game, language, listener), np.flatnonzero(game.played_need)
+    listen, played = _listener(game, language, listener, noise=0), np.flatnonzero(game.played_need)
     first, kind = distinct(language[played])
     said, shares = language[played[first]], np.bincount(kind, game.played_need[played])
     if game.context_size is None:
@@ -87,7 +89,7 @@ def understanding(game: MessageRules, language: np.ndarray, listener: Any = None
     right, reward = _means(game, language, listen)
     if not callable(listener):
         reward = _means(game, language, _listener(game, language, listener, for_reward=True))[1]
-    held_out, heeded = holdout_success(game, language, listener), listening(game, language, listen)
+    held_out, heeded = holdout_success(game, language, listener), listening(game, language, listener)
     return {"reward": reward, "success": right, "holdout_success": held_out, "listening": heeded}
 
 
@@ -117,10 +119,10 @@ def topsim_in(game: MessageRules, messages: np.ndarray, distance: str = "edit", 
     return languages.topsim(features, messages, distance, meaning_distance="cosine")
 
 
-def _listener(game: MessageRules, language: np.ndarray, listener: Any, for_reward: bool = False) -> Callable[..., Any]:
+def _listener(game: MessageRules, language: np.ndarray, listener: Any, **aim: Any) -> Callable[..., Any]:
     if not callable(listener):
         known = language if listener is None else language_of(game, listener, name="listener")
-        return BestResponse(game, known, for_reward)
+        return BestResponse(game, known, **aim)
 
     def checked(heard: np.ndarray, context: np.ndarray | None) -> np.ndarray:
         shape = (len(heard),) if game.context_size else (len(heard), game.n_attributes)
@@ -147,7 +149,9 @@ def _means(game: MessageRules, language: np.ndarray, listen: Callable[..., Any])
 
 def _sampled(game: MessageRules, language: np.ndarray, listen: Callable[..., Any]) -> Iterator[tuple[Any, ...]]:
     stream = Stream(np.random.default_rng(0))
-    for _ in range(SAMPLED_ROUNDS // ROUNDS_AT_ONCE):
+    searches = isinstance(listen, BestResponse) and game.symbol_noise and not game.context_size
+    count = min(SAMPLED_ROUNDS, MOST_SEARCHED // game.n_meanings) if searches else SAMPLED_ROUNDS
+    for _ in range(max(count // ROUNDS_AT_ONCE, 1)):
         rounds = game.draw(stream, ROUNDS_AT_ONCE)
         yield rounds, listen(game.transmit(rounds, language[rounds.target]), rounds.context), np.ones(ROUNDS_AT_ONCE)
 

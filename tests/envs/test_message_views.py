@@ -10,6 +10,7 @@ from pettingzoo.test import api_test, parallel_api_test
 
 import lewisgym
 from lewisgym.arrays import to_numpy
+from lewisgym.experiments.pictures import message as pictures
 
 ID = "lewisgym/Message-v0"
 SMALL = {"n_values": [3, 3], "n_symbols": 3, "max_length": 2}
@@ -123,6 +124,15 @@ def test_memory_is_noticed_and_honest_talk_is_not_taken_for_it(context_size, cop
         play(remembers=True)
 
 
+def test_a_silent_speaker_with_memory_is_stopped_in_one_large_batch():
+    env = gym.make_vec(ID, 2000)
+    target = env.reset(seed=0)[0][:, :15].reshape(-1, 3, 5).argmax(-1)
+    actions = np.hstack([np.zeros((2000, 4), int), target])
+    env.step(actions)
+    with pytest.raises(RuntimeError, match="policy with memory"):
+        env.step(actions)
+
+
 def test_every_kind_of_player_is_scored():
     game, module = lewisgym.game(ID, **SMALL), torch.nn.Linear(7, 6, bias=False)
     module.weight.data = torch.eye(6, 7)
@@ -165,6 +175,7 @@ def test_users_classes_learn_and_an_agreed_code_is_relabeled_away(tmp_path):
     assert success["Tabular"] > 0.85
     assert max(success["Speller"], success["random"]) < 0.5
     part = lewisgym.load(tmp_path).parts[0]
+    assert len(pictures.structure_over_time(results).axes[0].lines) == 1
     assert lewisgym.evaluate(part.game, part.systems["language"][0])["topsim"] == part.table.topsim[0]
 
 

@@ -12,6 +12,7 @@ import lewisgym
 from lewisgym import metrics
 from lewisgym.arrays import Stream, to_numpy
 from lewisgym.envs.views import gymnasium_view
+from lewisgym.experiments.pictures import message as pictures
 from lewisgym.games.message import MessageGame, MessageRounds
 
 ID = "Message-v0"
@@ -89,7 +90,7 @@ def test_features_share_one_scale():
         ({"n_attributes": 3, "n_values": [4, 4]}, "n_attributes is 3"),
         ({"n_attributes": 1, "n_values": 30}, "only 0 can be held out.*holdout=0"),
         ({"n_values": [2, 2], "holdout": [0, 1]}, "every value in training"),
-        ({"holdout": [125]}, "holdout must be at most 124"),
+        ({"holdout": {3, 125}}, "holdout must be at most 124"),
         ({"holdout": 0, "split": "holdout"}, "no meaning"),
         ({"features": np.eye(4)}, "context_size"),
         ({"features": np.eye(4), "n_values": 2}, "each of the 8 meanings"),
@@ -140,6 +141,28 @@ def test_noise_is_sampled_where_it_cannot_be_summed():
         language = np.pad(game.attributes, [(0, 0), (0, length - 3)])
         expected = game.played_need @ np.where(game.attributes == 4, 0.92, 0.82).prod(1)
         assert metrics.success(game, language, naming(game)) == pytest.approx(expected, abs=tolerance)
+
+
+def test_only_a_real_listener_is_scored_on_the_held_out_meanings():
+    game = MessageGame(need="zipf")
+    language, first = game.attributes.copy(), game.held_out.argmax()
+    language[first] = language[first - 1]
+    expected = 1 - game.need[first] / game.need[game.held_out].sum()
+    assert metrics.holdout_success(game, language, naming(game)) == pytest.approx(expected)
+    assert metrics.success(game, language, naming(game)) == pytest.approx(1)
+    assert np.isnan(metrics.holdout_success(game, language, language))
+
+
+def test_pictures():
+    game = MessageGame(n_values=[6, 6], variable_length=True, need="zipf")
+    results = lewisgym.run(game, "random", 2, workers=1)
+    assert len(pictures.languages(results).axes[0].texts) == (results.systems["language"][0, :32] >= 0).sum()
+    points = pictures.generalization(results).axes[0].collections[0].get_offsets()
+    assert points.tolist() == results.table[["success", "holdout_success"]].to_numpy().tolist()
+    learned, shortest = (line.get_ydata() for line in pictures.lengths(results).axes[0].lines)
+    assert learned[0] == (results.systems["language"][:, 0] >= 0).sum() / 2
+    assert shortest[[0, 1, -1]].tolist() == [0, 1, 2]
+    assert pictures.structure_over_time(results) is None
 
 
 def test_listening_and_cross_play():

@@ -124,7 +124,7 @@ class ReferenceMemoryCheck(MemoryCheck):
     for a short probe, with new targets. That tells memory from a code that is read against the context.
     """
 
-    def __init__(self, game: ReferenceGame, copies: int = 1) -> None:
+    def __init__(self, game: Any, copies: int = 1) -> None:
         super().__init__(game, copies)
         self._codes = np.random.default_rng(0).integers(2**44, size=game.n_meanings)
         self._probing, self._until_probe = False, 0

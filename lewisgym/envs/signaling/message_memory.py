@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lewisgym.envs.signaling.memory import MemoryCheck, ReferenceMemoryCheck
+from lewisgym.envs.signaling.memory import MARGIN, MemoryCheck, ReferenceMemoryCheck
 from lewisgym.games.contexts import pick, position_of
 from lewisgym.games.message import MessageRules
 from lewisgym.metrics.listeners import distinct
@@ -27,6 +27,12 @@ class NamingMemoryCheck(WholeMessages):
 
     def _pay_in(self, others: Any, rounds: Any, guesses: np.ndarray) -> np.ndarray:
         return (self.game.answer(others) == guesses).mean(-1)
+
+    def _too_few_words(self, rounds: Any, words: np.ndarray, guesses: np.ndarray) -> bool:
+        """A message brings one value of each attribute, which is right at most as often as the commonest value."""
+        commonest = [np.bincount(values).max() for values in self.game.answer(rounds).T]
+        best = np.minimum(np.bincount(words)[:, None], commonest).sum(0).mean() / len(words)
+        return self._pay_in(rounds, rounds, guesses).mean() > best + 2 * MARGIN
 
 
 class PointingMemoryCheck(WholeMessages, ReferenceMemoryCheck):

@@ -1,5 +1,7 @@
 """Pictures of the message game."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -20,7 +22,7 @@ def languages(results: Results) -> Figure | None:
     figure, axes = style.panels(1, len(runs), (max(width, 2.3), height))
     for ax, (part, row, title) in zip(axes.flat, runs, strict=True):
         game, language = part.game, part.arrays["language"][row]
-        labels = [game.label(meaning) for meaning in range(min(game.n_meanings, MOST_ROWS))]
+        labels = [game.label(meaning).replace(" ", " · ") for meaning in range(min(game.n_meanings, MOST_ROWS))]
         plots.message_table(language.reshape(-1, *language.shape[-2:])[0], labels, game.held_out, ax)
         ax.set_title(title, fontsize="small", wrap=True)
     return figure
@@ -39,7 +41,7 @@ def generalization(results: Results) -> Figure | None:
     ax = style.axes(axes[0, 0])
     ax.plot([0, 1], [0, 1], color="0.8", linewidth=1, zorder=0)
     for index, part in parts:
-        own = {"color": color_of(part, index), "label": style.as_text(part.title)}
+        own: dict[str, Any] = {"color": color_of(part, index), "label": style.as_text(part.title)}
         ax.scatter(part.table["success"], part.table["holdout_success"], 24, alpha=0.7, linewidths=0, **own)
     ax.set(xlabel="success in training", ylabel="success on held-out meanings", aspect="equal")
     style.legend(ax, loc="upper left")
