@@ -108,6 +108,7 @@ MESSAGE = Family(
         "reinforce": AgentEntry("baselines:MessageReinforce", "Recurrent networks, whose speaker learns by REINFORCE"),
         "gumbel": AgentEntry("baselines:MessageGumbel", "Recurrent networks trained through Gumbel-softmax symbols"),
         "iterated": AgentEntry("baselines:MessageIterated", "Neural iterated learning"),
+        "q-learning": AgentEntry("baselines:MessageQLearning", "Optimistic tabular Q-learning"),
         "random": RANDOM._replace(build="baselines.message:RandomMessages"),
         "sb3:<algorithm>": SB3,
     },

@@ -27,15 +27,15 @@ FLAG = [True, False]
 # For each baseline: the number of seeds, and the values to try. "name on task" is tuned for that task alone.
 SEARCHES = {
     "signaling": {
-        "q-learning": (2, Q_LEARNING),
-        "smoothing": (3, {"bandwidth": [0.35, 0.5, 0.7], "exploration": [0.1, 0.6], "recency": [1, 4]}),
-        "k-means": (3, {"exploration": [0.1, 0.6]}),
-        "roth-erev": (8, {"initial_weight": [0.1, 0.01, 0.001], "forgetting": [0.01, 0.1], "punishment": [0.1, 1]}),
-        "reinforce": (4, SMALL_BATCHES | {"entropy": [0.03, 0.1], "feature_spread": [3]}),
-        "gumbel": (16, {"learning_rate": [0.03, 0.1]}),
-        "dropout-thompson": (4, SMALL_BATCHES | {"dropout": [0.1]}),
+        "q-learning": (1, Q_LEARNING),
+        "smoothing": (2, {"bandwidth": [0.35, 0.5], "exploration": [0.1, 0.6], "recency": [4]}),
+        "k-means": (2, {"exploration": [0.1, 0.6]}),
+        "roth-erev": (4, {"initial_weight": [0.1, 0.01, 0.001], "forgetting": [0.01, 0.1], "punishment": [0.1, 1]}),
+        "reinforce": (3, SMALL_BATCHES | {"entropy": [0.03, 0.1], "feature_spread": [3]}),
+        "gumbel": (16, {"learning_rate": [0.03]}),
+        "dropout-thompson": (2, SMALL_BATCHES | {"dropout": [0.1]}),
         "pragmatic": (4, SMALL_BATCHES | {"depth": [0, 2]}),
-        "tabular-reinforce": (16, {"speaker_rate": [0.3, 1, 3], "listener_rate": [1, 3, 10], "entropy": [0, 0.03]}),
+        "tabular-reinforce": (8, {"speaker_rate": [0.3, 1, 3], "listener_rate": [1, 3, 10], "entropy": [0, 0.03]}),
     },
     "naming": {
         "exemplar": (

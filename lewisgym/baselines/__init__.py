@@ -19,6 +19,7 @@ _HOMES = {
     **dict.fromkeys(["KernelSmoothing", "KMeans"], "smoothing"),
     **dict.fromkeys(["NamingQLearning", "LateralInhibition"], "naming.association"),
     "DialogueQLearning": "dialogue.q_learning",
+    "MessageQLearning": "messages.q_learning",
     "Majority": "naming.majority",
     **dict.fromkeys(["IndexPolicy", "RandomArm"], "bandits.index"),
     **dict.fromkeys(["LinTS", "LinUCB"], "bandits.linear"),

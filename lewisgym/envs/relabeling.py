@@ -74,13 +74,19 @@ class Relabeling:
 
     def probabilities(self, probabilities: Any, observations: np.ndarray) -> np.ndarray:
         """Turn the player's (observations, ..., actions) probabilities into those of the game's actions."""
-        probabilities = np.array(to_numpy(probabilities), dtype=float) if self.actions else probabilities
+        probabilities = np.array(to_numpy(probabilities), float, order="C") if self.actions else probabilities
         for flag, table in self.actions:
-            if probabilities.shape[-1:] == table.shape and len(probabilities) == len(observations):
+            # Any other shape is left for the scorer to refuse. The entries of a message may lie end to end.
+            if (
+                probabilities.ndim > 1
+                and len(probabilities) == len(observations)
+                and not probabilities.shape[-1] % len(table)
+            ):
+                entries = probabilities.reshape(len(observations), -1, len(table))
                 rows = slice(None) if flag is None else observations[:, flag] != 0
-                moved = np.zeros_like(own := probabilities[rows])
+                moved = np.zeros_like(own := entries[rows])
                 np.add.at(moved.T, table, own.T)
-                probabilities[rows] = moved
+                entries[rows] = moved
         return probabilities
 
 

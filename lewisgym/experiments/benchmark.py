@@ -51,7 +51,7 @@ def bench(
     seeds = tuple(range(first, first + (chosen.quick_seeds if quick else chosen.seeds)))
     plans = [TaskPlan(suite, task, seeds, rounds) for task in _selected(every, tasks)]
     entrants = _entrants(agent, checks.mapping("agent_kwargs", agent_kwargs))
-    settings, lapses, exempt = [], [], {}
+    settings, lapses = [], []
 
     for plan in plans:
         for title, entrant in entrants.items():
@@ -63,9 +63,6 @@ def bench(
     for title in entrants:
         if len(own := [lapse for lapse in lapses if lapse["agent"] == title]) == len(plans):
             raise ValueError(f"no task of the suite {suite!r} suits the agent {title!r}: {own[0]['reason']}")
-    for setting in settings:
-        if why := _exemption(setting):
-            exempt[setting.record["labels"]["agent"]] = why
     baselines = [setting for plan in plans for setting in plan.baselines.values()]
 
     def on_failure(setting: Setting, error: Exception) -> None:
@@ -74,7 +71,7 @@ def bench(
         lapses.append(_lapse(setting.record["labels"]["task"], setting.record["labels"]["agent"], error))
 
     notes = {"suite": suite, "version": chosen.version, "quick": quick, "split": split, "rounds": rounds}
-    notes |= {"agents": list(entrants), "exempt": exempt, "lapses": lapses, "n_tasks": len(every)}
+    notes |= {"agents": list(entrants), "exempt": _exemptions(settings), "lapses": lapses, "n_tasks": len(every)}
     notes["tasks"] = {plan.task.name: plan.rules() for plan in plans}
     return execute(settings, workers, out, progress, notes, on_failure, RunCache(baselines))
 
@@ -139,11 +136,20 @@ def _has_words(game: Any) -> bool:
     return any(map(episode.vocabularies, episode.agents))
 
 
+def _exemptions(settings: Sequence[Setting]) -> dict[str, str]:
+    """Return, for each agent that the benchmark cannot hold to a rule, why not and on which tasks."""
+    tasks: dict[tuple[str, str], list[str]] = {}
+    for setting in settings:
+        if why := _exemption(setting):
+            tasks.setdefault((setting.record["labels"]["agent"], why), []).append(setting.record["labels"]["task"])
+    return {agent: f"{why} (on {', '.join(own)})" for (agent, why), own in tasks.items()}
+
+
 def _exemption(setting: Setting) -> str:
     """Say which rule the benchmark cannot hold an agent to, if there is one."""
     trainer: Trainer = setting.trainer
     if getattr(getattr(trainer, "agent", trainer), "privileged", False):
-        return "reads what a learner may not know, such as the true means or what other guesses would have paid"
+        return "reads what a learner may not know, such as the true means or the target"
     if not type(trainer).__module__.startswith("lewisgym."):
         return "is a Trainer: it has the whole game and reports its own scores, which the benchmark takes on trust"
     if setting.outside and _has_words(setting.game) and trainer.relabeling() is None:

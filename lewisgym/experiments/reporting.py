@@ -110,7 +110,7 @@ def _differences(pairs: Iterable[Pair]) -> dict[str, pd.DataFrame]:
         if first in agents_of(results) and second in agents_of(other):
             with contextlib.suppress(Unpaired):
                 table = results.compare(first, second, other).dropna(subset="difference")
-                scored = "task" in table and (table.measure == SCORE).any()
+                scored = "task" in table and SCORE in {*table.measure}
                 labels = table.columns[: table.columns.get_loc("measure")].drop(["task"] * scored)
                 for _, row in (table[table.measure == SCORE] if scored else table).iterrows():
                     name = ", ".join([title, *(f"{label}={row[label]}" for label in labels)])

@@ -65,6 +65,7 @@ def _tuned_settings() -> dict[str, Any]:
 def signaling(quick: bool, tuning: bool) -> list[BenchmarkTask]:
     rounds, n_numbers = 8000 if quick else 16_000, 45 if tuning else 50
     numerals = {"n_numbers": n_numbers, "n_words": 8, "need": 1 / np.arange(1, n_numbers + 1)}
+    messages = {"n_values": [3, 4, 5] if tuning else [4, 4, 4], "n_symbols": 6, "max_length": 3, "holdout": 0}
     return [
         BenchmarkTask("lewis-10", "Lewis-v0", {"n_states": 10, "n_words": 10}, rounds, "reward", 1),
         BenchmarkTask("categories", "Lewis-v0", _categories([0, 3, 5] if tuning else [1, 4, 6]), 4000, "reward", 1),
@@ -72,6 +73,7 @@ def signaling(quick: bool, tuning: bool) -> list[BenchmarkTask]:
         BenchmarkTask("color", "Color-v0", {}, rounds, "reward", _best_color_reward, "the best known"),
         BenchmarkTask("contexts", "Reference-v0", {"domain": "numeral", "n_words": 5}, rounds // 2, "reward", 1),
         BenchmarkTask("dialogue", "Dialogue-v0", {"n_questions": 1, "max_turns": 4}, rounds, "reward", optimum),
+        BenchmarkTask("messages", "Message-v0", messages, rounds // 2, "reward", 1, without=("reinforce", "gumbel")),
     ]
 
 

@@ -63,6 +63,11 @@ class AgreedPolicy(PPO):
         self.policy.action_net.weight.data = 50 * torch.cat([torch.eye(10), torch.eye(10), torch.zeros(10, 3)], 1)
 
 
+class Flat(lewisgym.baselines.MessageQLearning):
+    def probabilities(self, observations):
+        return super().probabilities(observations).reshape(len(observations), -1)
+
+
 def agreed_network(n_inputs, n_outputs):
     layer = torch.nn.Linear(n_inputs, n_outputs, bias=False)
     layer.weight.data = 50 * torch.eye(n_outputs, n_inputs)
@@ -99,6 +104,8 @@ def test_an_agreed_code_earns_chance_in_play_and_in_the_exact_score(agent, argum
         ("Lewis-v0", "q-learning", {}, "reward", 1),
         ("Reference-v0", "q-learning", {"domain": lewisgym.game("Lewis-v0"), "context_size": 2}, "reward", 1),
         ("Dialogue-v0", "q-learning", {"n_objects": 2, "n_questions": 2}, "success", 1),
+        ("Message-v0", "q-learning", {"n_values": [2], "n_symbols": 3, "max_length": 2, "holdout": 0}, "reward", 1),
+        ("Message-v0", Flat, {"n_values": [2], "n_symbols": 3, "max_length": 2, "holdout": 0}, "reward", 1),
         ("Naming-v0", "inhibition", {"n_meanings": 4, "n_signals": 6, "n_agents": 4}, "success", 1),
         ("Naming-v0", "inhibition", {"n_meanings": 6, "n_signals": 3, "n_agents": 3}, "success", 0.4),
         ("MinimalNaming-v0", "majority", {"n_agents": 11}, "consensus", 1),

@@ -1,5 +1,5 @@
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -56,7 +56,7 @@ def scores(results):
 @pytest.mark.parametrize(
     ("suite", "tasks", "rounds"),
     [
-        ("signaling", ["categories"], 1000),
+        ("signaling", ["lewis-10"], 1000),
         ("naming", ["corrective", "one-name"], 200),
         ("bandits", ["gaussian", "clusters", "contextual"], 400),
         ("exploration", ["triangle", "ordering"], None),
@@ -83,7 +83,7 @@ def test_every_task_builds_with_its_tuned_baselines_and_has_other_seeds_for_tuni
         plan = TaskPlan(suite, task, (0,))
         assert plan.rules()["rivals"] and "random" in plan.baselines and "oracle" not in plan.rules()["rivals"]
         played |= {*plan.baselines, *(f"{name} on {task.name}" for name in plan.baselines)}
-    assert played >= suites._tuned_settings()[suite].keys()
+    assert played >= suites._tuned_settings().get(suite, {}).keys()
 
 
 def test_the_splits_share_no_seed_and_no_fixed_bandit():
@@ -98,7 +98,8 @@ def test_the_splits_share_no_seed_and_no_fixed_bandit():
 @pytest.mark.parametrize(("task", "baseline", "least"), [("color", "k-means", 0.9), ("lewis-10", "q-learning", 0.97)])
 def test_the_baselines_are_strong(task, baseline, least):
     (own,) = (each for each in SUITES["signaling"].tasks(False, False) if each.name == task)
-    game, tuned = own.game(own.rounds)[0], suites.tuned("signaling", task, baseline)
+    game = replace(own.game(own.rounds)[0], meanings=None)  # The IB curve is slow, and is not needed.
+    tuned = suites.tuned("signaling", task, baseline)
     reward = lewisgym.run(game, baseline, 2, agent_kwargs=tuned, rounds=own.rounds, workers=1).table.reward.mean()
     chance, optimum = game.payoff.mean(), own.optimum(game) if callable(own.optimum) else own.optimum
     assert (reward - chance) / (optimum - chance) > least
@@ -162,7 +163,7 @@ def test_a_hard_coded_code_earns_nothing_and_a_trainer_is_marked():
 
     results = lewisgym.bench([Agreed, Claims], "signaling", True, workers=1, tasks=["lewis-10"], rounds=200)
     assert abs(scores(results)["Agreed", "overall"]) < 0.15
-    assert [name for name in scorecard_cells(results).index if "†" in name] == ["Claims †"]
+    assert [name for name in scorecard_cells(results).index if "†" in name] == ["Claims †", "gumbel †"]
 
 
 def test_a_second_benchmark_runs_only_the_new_agent(monkeypatch, tmp_path):

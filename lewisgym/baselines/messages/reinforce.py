@@ -27,6 +27,9 @@ ROUNDS_PER_MEASURED_MEANING = 30
 class MessagePolicyGradient(MessageTrainer):
     """Has the loss of `MessageReinforce` and `MessageIterated`."""
 
+    privileged = True
+    """Its listener is shown the target, so a benchmark never ranks against it."""
+
     def loss(self, play: MessagePlay) -> Tensor:
         """Return the mean of the listener's cross-entropy and of -(r - mean r) log S(m | t), less the entropy bonus."""
         reward = self.speaker_reward(play).detach()
