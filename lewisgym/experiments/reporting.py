@@ -116,7 +116,13 @@ def _differences(pairs: Iterable[Pair]) -> dict[str, pd.DataFrame]:
                     name = ", ".join([title, *(f"{label}={row[label]}" for label in labels)])
                     cells = rows.setdefault("Scores" if scored else "Measures", {}).setdefault(name, {})
                     cells[row.task if scored else row.measure] = _difference(row)
-    return {title: pd.DataFrame([*own.values()], [*own]).fillna("").head(MOST_ROWS) for title, own in rows.items()}
+    return {title: _as_table(own) for title, own in rows.items()}
+
+
+def _as_table(rows: dict[str, dict[str, str]]) -> pd.DataFrame:
+    """The fullest row decides the order of the columns."""
+    columns = dict.fromkeys(name for row in sorted(rows.values(), key=len, reverse=True) for name in row)
+    return pd.DataFrame([*rows.values()], [*rows], [*columns]).fillna("").head(MOST_ROWS)
 
 
 def _difference(row: pd.Series) -> str:

@@ -76,7 +76,8 @@ def scorecard(tables: Tables, notes: Mapping[str, Any]) -> pd.DataFrame:
         reason = f"on {len(tasks)} of {len(every)} tasks: {', '.join(tasks)}" if tasks != every else ""
         add(row, OVERALL, scores.overall(agent, tasks), reason, "", np.nan, len(tasks))
 
-    for agent, own in scores.by_agent.items():
+    for agent in sorted(scores.by_agent, key=lambda name: name == "random" and name not in played):
+        own = scores.by_agent[agent]
         if (tasks := played.get(agent, compared)) and all(task in own for task in tasks):
             add_overall(agent, agent, tasks)
         for task, rule in notes["tasks"].items():

@@ -6,7 +6,6 @@ import pandas as pd
 
 from lewisgym.experiments.results import Results
 from lewisgym.experiments.scorecard import BEST, OVERALL, entrants
-from lewisgym.experiments.summary import number
 
 
 class Remark(NamedTuple):
@@ -44,12 +43,17 @@ def scorecard_cells(results: Results, brief: bool = False) -> pd.DataFrame:
         if not brief or row.agent in entrants(notes) or row.agent.startswith(BEST):
             lines.append(f"[{row.low:z.2f}, {row.high:z.2f}]")
         if measure := getattr(row, "measure", ""):
-            lines.append(f"{measure.rpartition('_')[2]} {number(row.value)}")
+            lines.append(f"{measure.rpartition('_')[2]} {raw_measure(row.value)}")
         return "\n".join([*lines, *filter(None, [row.reason.partition(":")[0]])])
 
     cells = card.assign(text=[*map(text, card.itertuples())]).pivot(index="agent", columns="task", values="text")
     cells = cells.reindex(index=card.agent.unique(), columns=[OVERALL, *notes["tasks"]]).fillna("")
     return cells.rename(index=lambda agent: marked(agent, results)).rename_axis("agent")
+
+
+def raw_measure(value: float) -> str:
+    """Return a mean to three digits, which is all that some dozens of seeds can tell."""
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def marked(agent: str, results: Results) -> str:
@@ -65,6 +69,6 @@ def remarks(results: Results) -> list[Remark]:
         said = f"{agent} on {', '.join(tasks)}: {status}."
         failed = status == "failed"
         found.append(
-            Remark(f"{said} It counts as {penalty} overall.", reason) if failed else Remark(f"{said} {reason}")
+            Remark(f"{said} A failed task scores {penalty}.", reason) if failed else Remark(f"{said} {reason}")
         )
     return found + [Remark(f"† {agent} {why}.") for agent, why in results.notes.get("exempt", {}).items()]

@@ -8,8 +8,7 @@ from lewisgym import plots
 from lewisgym.experiments.comparison import palette_order
 from lewisgym.experiments.results import Results
 from lewisgym.experiments.scorecard import BEST, OVERALL, entrants
-from lewisgym.experiments.scorecard_text import marked
-from lewisgym.experiments.summary import number
+from lewisgym.experiments.scorecard_text import marked, raw_measure
 from lewisgym.plots import style
 
 LONGEST_LABEL = 44
@@ -18,7 +17,6 @@ LONGEST_LABEL = 44
 def scorecard(results: Results) -> Figure:
     """Draw a panel for the overall scores, and one for each task, with its raw measure on the right."""
     card = results.scorecard.query("status != 'skipped'").sort_values("score", ascending=False, kind="stable")
-    card = card.reindex(columns=[*dict.fromkeys([*card, "value"])])
     colors = {agent: style.color(place) for place, agent in enumerate(palette_order(results))}
     colors |= {"random": style.CHANCE}
     panels = {OVERALL: card[card.task == OVERALL]}
@@ -45,7 +43,9 @@ def scorecard(results: Results) -> Figure:
 def _beside(row: Any) -> str:
     if row.task == OVERALL:
         return row.reason.partition(":")[0]
-    return row.status if row.status != "done" else number(row.value).replace("n/a", "")
+    if row.status != "done":
+        return row.status
+    return raw_measure(row.value) if hasattr(row, "value") else ""
 
 
 PICTURES = (scorecard,)
