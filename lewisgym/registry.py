@@ -113,6 +113,15 @@ MESSAGE = Family(
         "sb3:<algorithm>": SB3,
     },
 )
+RECURSIVE_NUMERAL = Family(
+    episode="envs.signaling.recursive_numerals:RecursiveNumeralEpisode",
+    trainer="baselines.recursive_numerals:StepwiseNumerals",
+    vector="envs.signaling.recursive_numerals:RecursiveNumeralVectorEnv",
+    agents={
+        "lexicon-evolution": AgentEntry("baselines:LexiconEvolution", "Number words passed on and improved in use"),
+        **{name: MESSAGE.agents[name] for name in ("random", "sb3:<algorithm>")},
+    },
+)
 NAMING = Family(
     episode="envs.naming.episode:NamingEpisode",
     trainer="baselines.naming.stepwise:StepwiseNaming",
@@ -212,6 +221,11 @@ GAMES = {
     "Numeral-v0": GameEntry("games.numerals:numerals", "Naming the numbers from 1 up", SIGNALING),
     "Reference-v0": GameEntry("games.reference:reference", "Pointing out a target in a context of meanings", REFERENCE),
     "Message-v0": GameEntry("games.message:MessageGame", "Messages of several symbols about attributes", MESSAGE),
+    "RecursiveNumeral-v0": GameEntry(
+        "games.recursive_numerals:RecursiveNumeralGame",
+        "Building numerals from words and arithmetic",
+        RECURSIVE_NUMERAL,
+    ),
     "Dialogue-v0": GameEntry("games.dialogue:DialogueGame", "Talk in which the listener may ask", DIALOGUE),
     "Naming-v0": GameEntry("games.naming:naming", "A population agrees on signals for meanings", NAMING),
     "MinimalNaming-v0": GameEntry(

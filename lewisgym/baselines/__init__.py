@@ -32,6 +32,7 @@ _HOMES = {
     "Ranker": "ordering.ranker",
     "DropoutThompson": "dropout_thompson",
     "Gumbel": "gumbel",
+    "LexiconEvolution": "lexicon_evolution",
     "Iterated": "iterated",
     "MessageGumbel": "messages.gumbel",
     "MessageIterated": "messages.iterated",

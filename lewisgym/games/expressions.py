@@ -105,30 +105,18 @@ def written(expression: Expression) -> str:
 
 
 def well_formed(tokens: Iterable[Any], max_words: int, max_value: int) -> Expression:
-    """Make an expression of any words and operators, in which None is a stop. One that is an expression stays as it is.
+    """Make an expression of any words and operators, up to the stop, which is None. An expression stays as it is.
 
-    A token that cannot apply is dropped: a stop before the first word, a word past `max_words`, or an operator that
-    lacks two values or whose result is outside 1 to `max_value`. The values that are left are then added, from the last
-    back, and one that would take the sum too high is dropped.
+    A word past `max_words` is dropped, as is an operator that lacks two values or whose result is outside 1 to
+    `max_value`. So are the values that no operator has joined to the first, and so most random tokens make one word.
     """
     stack: list[tuple[int, Expression]] = []
-
-    def apply(sign: str) -> bool:
-        if len(stack) < 2 or not 1 <= (value := OPERATORS[sign](stack[-2][0], stack[-1][0])) <= max_value:
-            return False
-        stack.append((value, (*stack.pop(-2)[1], *stack.pop()[1], sign)))
-        return True
-
     for token in tokens:
         if token is None:
-            if stack:
-                break
-        elif token in OPERATORS:
-            apply(token)
-        elif max_words:
-            stack.append((token, (token,)))
-            max_words -= 1
-    while len(stack) > 1:
-        if not apply("+"):
-            stack.pop()
+            break
+        if token not in OPERATORS:
+            if (max_words := max_words - 1) >= 0:
+                stack.append((token, (token,)))
+        elif len(stack) > 1 and 1 <= (value := OPERATORS[token](stack[-2][0], stack[-1][0])) <= max_value:
+            stack.append((value, (*stack.pop(-2)[1], *stack.pop()[1], token)))
     return stack[0][1] if stack else ()

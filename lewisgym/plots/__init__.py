@@ -7,6 +7,7 @@ from lewisgym.plots.messages import length_by_need, message_table, shortest_code
 from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
 from lewisgym.plots.plane import ib_limit, systems_on_plane, trajectories
 from lewisgym.plots.population import over_time, population_lexicons, share_converged
+from lewisgym.plots.recursive_numerals import length_frontier, numeral_languages
 from lewisgym.plots.regret import log_term, regret_curve
 from lewisgym.plots.systems import by_terms, level_set_map, lexicon, mode_map
 
@@ -18,6 +19,7 @@ __all__ = [
     "intervals",
     "learning_curve",
     "length_by_need",
+    "length_frontier",
     "level_set_map",
     "lexicon",
     "log_term",
@@ -25,6 +27,7 @@ __all__ = [
     "mode_map",
     "number_line",
     "numeral_hull",
+    "numeral_languages",
     "over_time",
     "population_lexicons",
     "regret_curve",

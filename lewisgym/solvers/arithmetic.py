@@ -1,5 +1,7 @@
 """The fewest number words that make each value, by dynamic programming over the number of words."""
 
+import itertools
+
 import numpy as np
 
 from lewisgym import jit
@@ -14,7 +16,8 @@ SIZE, LEFT, RIGHT, SIGN = range(4)
 def derivations(words: np.ndarray, max_words: int, max_value: int, wanted: np.ndarray) -> np.ndarray:
     """Return (max_value + 1, 4) a shortest derivation of each value from distinct `words`.
 
-    It stops at the number of words that makes all the `wanted` values. In a tie, the parts that came first win.
+    It stops at the number of words that makes all the `wanted` values. Ties go to sums, and then to the
+    smallest word, as in 11+1.
     """
     table, found = np.zeros((max_value + 1, 4), np.int64), np.empty(max_value, np.int64)
     ends, count = np.zeros(max_words + 1, np.int64), len(words)  # found[ends[k - 1] : ends[k]] take k words.
@@ -27,10 +30,11 @@ def derivations(words: np.ndarray, max_words: int, max_value: int, wanted: np.nd
         if made == len(wanted):
             break
         for fewer in range(1, size // 2 + 1):
-            for first in range(ends[size - fewer - 1], ends[size - fewer]):
-                for second in range(ends[fewer - 1], min(ends[fewer], first + 1)):
-                    left, right = max(found[first], found[second]), min(found[first], found[second])
-                    for sign, value in enumerate((left + right, left - right, left * right)):
+            for sign in range(len(SIGNS)):
+                for second in range(ends[fewer - 1], ends[fewer]):
+                    for first in range(max(ends[size - fewer - 1], second), ends[size - fewer]):
+                        left, right = max(found[first], found[second]), min(found[first], found[second])
+                        value = left + right if sign == 0 else left - right if sign == 1 else left * right
                         if 1 <= value <= max_value and not table[value, SIZE]:
                             table[value, SIZE], table[value, LEFT], table[value, RIGHT] = size, left, right
                             table[value, SIGN], found[count] = sign, value
@@ -76,9 +80,9 @@ def shortest_by_hurford(
                 if value * word <= max_value:
                     phrases.setdefault(value * word, (*parts, word, "*"))
                     numerals.setdefault(value * word, phrases[value * word])
-        for base, phrase in phrases.items():
+        # In a tie, adding to the largest phrase wins, as in most languages.
+        for sign, (base, phrase) in itertools.product("+-", sorted(phrases.items(), reverse=True)):
             for value, parts in shorter:
-                for sign in "+-" if len(phrase) + len(parts) + 1 == length else ():
-                    if 1 <= (total := OPERATORS[sign](base, value)) <= max_value:
-                        numerals.setdefault(total, (*phrase, *parts, sign))
+                if len(phrase) + len(parts) + 1 == length and 1 <= OPERATORS[sign](base, value) <= max_value:
+                    numerals.setdefault(OPERATORS[sign](base, value), (*phrase, *parts, sign))
     return dict(sorted(numerals.items()))

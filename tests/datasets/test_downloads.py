@@ -28,6 +28,8 @@ def served(tmp_path, monkeypatch):
 
 
 def test_a_file_is_downloaded_once(served):
+    with pytest.raises(FileNotFoundError, match="download=True"):
+        datasets.load_recursive_numerals(download=False)
     datasets.load_recursive_numerals()["xyz"].clear()
     served.unlink()
     assert datasets.load_recursive_numerals()["xyz"][7] == "7+0"
