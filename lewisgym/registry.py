@@ -219,6 +219,8 @@ GAMES = {
     "Lewis-v0": GameEntry("games.lewis:lewis", "The Lewis signaling game, on any domain", SIGNALING),
     "Color-v0": GameEntry("games.color:color", "Naming the 330 chips of the World Color Survey", SIGNALING),
     "Numeral-v0": GameEntry("games.numerals:numerals", "Naming the numbers from 1 up", SIGNALING),
+    "Demonstrative-v0": GameEntry("games.domains:demonstratives", "Words for here, to there and from there", SIGNALING),
+    "Kinship-v0": GameEntry("games.domains:kinship", "Naming relatives", SIGNALING),
     "Reference-v0": GameEntry("games.reference:reference", "Pointing out a target in a context of meanings", REFERENCE),
     "Message-v0": GameEntry("games.message:MessageGame", "Messages of several symbols about attributes", MESSAGE),
     "RecursiveNumeral-v0": GameEntry(

@@ -11,7 +11,7 @@ from paper import Paper, difference, mean, median
 import lewisgym
 from lewisgym import metrics, plots
 from lewisgym.baselines import learnability
-from lewisgym.experiments.pictures.signaling import survey_positions
+from lewisgym.experiments.landmarks import attested_scores
 from lewisgym.plots import style
 
 paper = Paper(__file__, __doc__)
@@ -33,7 +33,7 @@ def draw_plane(ax: Axes) -> None:
     plots.systems_on_plane(human, ax, "110 human languages", color="0.55", s=12)
 
 
-human = survey_positions(game)
+human = attested_scores(game)
 vocabularies = paper.size([10], [10], [*range(3, 11), 100])
 results, table = iterate("conditions", paper.size(2, 32, 100), {"condition": CONDITIONS, "n_words": vocabularies})
 runs = {condition: table[table.condition == condition] for condition in CONDITIONS}

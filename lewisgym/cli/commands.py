@@ -29,6 +29,9 @@ Agents = Annotated[
     ),
 ]
 Budget = Annotated[int | None, typer.Option(metavar="N", help="One budget of rounds for all the agents.")]
+GameArguments = Annotated[
+    list[str] | None, typer.Option("--env", metavar="NAME=VALUE", help="An argument of the game; repeat for more.")
+]
 AgentArguments = Annotated[
     list[str] | None,
     typer.Option("--agent", metavar="NAME=VALUE", help="An argument of every agent; repeat for more."),
@@ -62,9 +65,7 @@ def run(
     id: Annotated[str, typer.Argument(metavar="ID", help="A game, such as Color-v0.")],
     name: Agents,
     seeds: Annotated[str, typer.Option(metavar="N", help="N for the seeds 0 to N-1, or a list: 3,5 or [3].")] = "1",
-    env: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="An argument of the game; repeat for more.")
-    ] = None,
+    env: GameArguments = None,
     agent: AgentArguments = None,
     sweep: Annotated[
         list[str] | None,
@@ -98,20 +99,27 @@ def run(
 def score(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A table with the columns chip and term, or the survey's term.txt."),
+        typer.Argument(metavar="FILE", help="A table of meaning (or chip) and term, or the color survey's term.txt."),
     ],
-    need: Annotated[str, typer.Option(metavar="NAME", help="uniform, or wcs for the survey's prior.")] = "uniform",
+    game: Annotated[str, typer.Option(metavar="ID", help="A signaling game, or module:function.")] = "Color-v0",
+    env: GameArguments = None,
+    need: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default the game's. Color has uniform, and wcs.")
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="OURS=YOURS", help="Your heading for a column, as term=response; repeatable."),
     ] = None,
+    controls: Annotated[int, typer.Option(metavar="N", help="Set each language against N controls of a kind.")] = 0,
+    resamples: Annotated[int, typer.Option(metavar="N", help="Of the speakers, for intervals; 0 for none.")] = 200,
     out: Out = None,
 ) -> None:
-    """Score color naming data from the field, a row per language."""
+    """Score naming data from the field, a row per language."""
     from lewisgym.experiments import field
 
     columns = {ours: theirs or None for ours, theirs in values.assignments("--column", column).items()}
-    _conclude(field.score(file, values.value(need), out, columns=columns), out)
+    built = registry.game(game, **values.arguments("--env", env) | ({"need": values.value(need)} if need else {}))
+    _conclude(field.score(file, out=out, game=built, columns=columns, controls=controls, resamples=resamples), out)
 
 
 @app.command()

@@ -4,16 +4,16 @@ import functools
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.chart import N_CHIPS, munsell_chart
+from lewisgym.datasets.chart import munsell_chart
 from lewisgym.datasets.downloads import downloaded
+from lewisgym.datasets.languages import Language
 
 ARCHIVE = "WCS-Data-20110316.zip"
 URL = f"https://linguistics.berkeley.edu/wcs/data/20041016/{ARCHIVE}"
@@ -21,42 +21,6 @@ SHA256 = "6708e7edf8ee7fa65977b545bc8cb28b0918e8ab235d21527f140e4d95aae19a"
 NO_RESPONSE = ("*", "?")
 # Zaslavsky, Kemp, Regier and Tishby (2018) leave these languages out of their prior.
 OUTSIDE_PRIOR = frozenset({7, 19, 20, 25, 27, 31, 38, 48, 70, 78, 80, 88, 91, 92, 93})
-
-
-@dataclass(frozen=True, eq=False)
-class Language:
-    """How a group of speakers named the chips. Rows are in chart order."""
-
-    name: str
-    terms: tuple[str, ...]
-    """In alphabetical order, as the columns are."""
-    counts: np.ndarray
-    """(330, terms) responses."""
-
-    @property
-    def speaker(self) -> np.ndarray:
-        """(330, terms) q(w|c): the normalized counts, uniform for a chip with no response."""
-        counts = np.where(self.counts.any(1, keepdims=True), self.counts, 1.0)
-        return counts / counts.sum(1, keepdims=True)
-
-    @property
-    def unnamed(self) -> tuple[str, ...]:
-        """The cells of the chips with no response."""
-        return tuple(munsell_chart().cells[chip] for chip in np.flatnonzero(~self.counts.any(1)))
-
-    @classmethod
-    def from_responses(
-        cls,
-        name: str,
-        terms: Sequence[str],
-        chips: np.ndarray,
-        words: np.ndarray,
-        counts: np.ndarray | None = None,
-    ) -> "Language":
-        """Count responses, each a chip's place in chart order and a word's place in `terms`."""
-        table = np.bincount(chips * len(terms) + words, counts, N_CHIPS * len(terms))
-        table.flags.writeable = False
-        return cls(name, tuple(terms), table.reshape(N_CHIPS, len(terms)))
 
 
 def load_wcs() -> Mapping[int, Language]:
@@ -116,7 +80,9 @@ def _languages(archive: Path) -> dict[int, Language]:
         name = re.sub(r"\{\\x(\w\w)\}", lambda escape: bytes.fromhex(escape[1]).decode("mac_roman"), name)
         own = np.flatnonzero(numbers == int(number))
         terms, words = np.unique(responses["term"][own], return_inverse=True)
-        languages[int(number)] = Language.from_responses(name.strip(), terms.tolist(), chips[own], words)
+        languages[int(number)] = Language.from_responses(
+            name.strip(), terms.tolist(), munsell_chart().cells, chips[own], words, speakers=responses["speaker"][own]
+        )
     return languages
 
 

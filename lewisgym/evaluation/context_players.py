@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lewisgym.arrays import Array, Stream, namespace, place, rows
+from lewisgym.datasets.speakers import speaker_counts
 from lewisgym.evaluation.players import SAMPLES_PER_CUE, PolicyPlayer
-from lewisgym.evaluation.tables import speaker_counts, with_words
+from lewisgym.evaluation.tables import with_words
 from lewisgym.games.context_roles import ContextRole
 from lewisgym.games.reference import Heard, ReferenceGame, Scenes
 from lewisgym.games.signaling import SignalingGame

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lewisgym.datasets.speakers import shape_of
 from lewisgym.evaluation.policies import is_table
 from lewisgym.evaluation.signaling import Assessment, SignalingEvaluator
-from lewisgym.evaluation.tables import shape_of
 
 MOST_PAIRINGS = 1024
 """In a larger population each member plays with only some of the others."""

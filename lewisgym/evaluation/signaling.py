@@ -10,10 +10,11 @@ import numpy as np
 
 from lewisgym.arrays import Stream, one_hot
 from lewisgym.datasets.labels import by_word
+from lewisgym.datasets.speakers import shape_of, speaker_counts
 from lewisgym.evaluation.agents import OBSERVATIONS, check_probabilities
 from lewisgym.evaluation.players import PolicyPlayer, TablePlayer
 from lewisgym.evaluation.policies import Policy, is_table
-from lewisgym.evaluation.tables import listener_table, shape_of, speaker_counts, speaker_table, with_words
+from lewisgym.evaluation.tables import listener_table, speaker_table, with_words
 from lewisgym.games.members import has_population
 from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
 from lewisgym.games.signaling import Rounds, SignalingGame

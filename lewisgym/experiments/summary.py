@@ -16,15 +16,21 @@ def summaries(results: Results) -> dict[str, pd.DataFrame]:
     """Tables of text by title: one for each of a few settings, or the medians of many."""
     first = results.parts[0]
     if first.unit != "seed" and len(results.table) <= MOST_LANGUAGES:
-        scores, known = _scores(first)
-        cells = scores.map(number)
-        cells.loc[_silent(scores), cells.columns.intersection(EFFICIENCY_SCORES)] = "silent"
-        return {_title(first): _beside(cells.set_axis(first.table[first.unit]).T, known).rename_axis("score")}
+        return {_title(part): _each_language(part) for part in results.parts}
     if len(results.parts) > MOST_FULL_SUMMARIES:
-        medians = [_medians(summarize(part)) for part in results.parts]
-        table = pd.DataFrame(medians, [part.title for part in results.parts])
+        tables = [summarize(part) for part in results.parts]
+        table = pd.DataFrame(map(_medians, tables), [part.title for part in results.parts])
+        for title, known in _shared_landmarks(list(results.parts), tables).items():
+            table.loc[title] = known
         return {f"{results.id}: medians": table.fillna("").rename_axis("setting")}
     return {_title(part): summarize(part).rename_axis("score") for part in results.parts}
+
+
+def _each_language(part: Part) -> pd.DataFrame:
+    scores, known = _scores(part)
+    cells = scores.map(number)
+    cells.loc[_silent(scores), cells.columns.intersection(EFFICIENCY_SCORES)] = "silent"
+    return _beside(cells.set_axis(part.table[part.unit]).T, known).rename_axis("score")
 
 
 def _title(part: Part) -> str:
@@ -41,7 +47,7 @@ def summarize(part: Part) -> pd.DataFrame:
     """
     scores, known = _scores(part)
     silent, rows = _silent(scores), {}
-    for name, every in scores.items():
+    for name, every in scores.drop(columns=interval_ends(part)).items():
         values = every[~silent] if name in EFFICIENCY_SCORES else every
         missing = int(values.isna().sum())
         method = "higher" if missing or np.isinf(values).any() else "linear"
@@ -65,6 +71,32 @@ def _scores(part: Part) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:
     for name, values in known.pop("", {}).items():
         scores.insert(1, name, values)
     return scores, known
+
+
+def interval_ends(part: Part) -> list[str]:
+    """The columns that hold the ends of each language's intervals, which mean nothing as averages."""
+    return [name for name in part.table.columns if part.unit != "seed" and name.endswith(("_low", "_high"))]
+
+
+def side_by_side(parts: dict[str, Part]) -> pd.DataFrame:
+    """A column of medians and quartiles for each of these titled parts, and then the landmarks that they share."""
+    own = {title: summarize(part) for title, part in parts.items()}
+    columns = {
+        f"{title} ({len(parts[title].table):,})": each["median"] + "\n" + each["quartiles"]
+        for title, each in own.items()
+    }
+    columns |= _shared_landmarks(list(parts.values()), list(own.values()))
+    return pd.concat(columns, axis=1, sort=False).fillna("").rename_axis("score")
+
+
+def _shared_landmarks(parts: list[Part], tables: list[pd.DataFrame]) -> dict[str, pd.Series]:
+    """The landmarks' columns of these summaries, but for one whose values depend on the part."""
+    shared = {}
+    for title in dict.fromkeys(title for part in parts for title in part.landmarks if title):
+        cells = pd.concat([table[title][table[title] != ""] for table in tables if title in table])
+        if (cells.groupby(level=0).nunique() == 1).all():
+            shared[title] = cells.groupby(level=0, sort=False).first()
+    return shared
 
 
 def _silent(scores: pd.DataFrame) -> pd.Series:

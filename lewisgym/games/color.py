@@ -1,13 +1,17 @@
 """Color naming on the Munsell chart (Kågebäck, Carlsson, Dubhashi and Sayeed 2020)."""
 
+import functools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Array, namespace, rows, softmax
-from lewisgym.datasets import in_chart_order, least_informative_prior, munsell_chart
+from lewisgym.datasets import in_chart_order, least_informative_prior, load_wcs, munsell_chart
 from lewisgym.datasets.chart import N_CHIPS, lab_to_rgb
+from lewisgym.datasets.wcs import archive_path
+from lewisgym.games.attested import Attested, side_by_side
 from lewisgym.games.members import with_populations
 from lewisgym.games.signaling import Rounds, SignalingGame, squared_distances
 
@@ -22,6 +26,7 @@ def color(
     perception_noise: float = 0.0,
     channel: str = "discrete",
     channel_noise: float = 0.0,
+    attested: Any = None,
 ) -> "ColorGame":
     """A speaker names one of 330 chips; a listener guesses a chip; both get the two colors' similarity.
 
@@ -33,7 +38,11 @@ def color(
             sees. The reward is measured from the noisy color.
         channel: "discrete" delivers a word; "continuous" the softmax of the speaker's logits.
         channel_noise: Standard deviation of Gaussian noise on the speaker's logits.
+        attested: True for the survey's 110 languages, False for none, or your own as in `Lewis-v0`. By default they
+            are the survey's under its prior, and otherwise there are none.
     """
+    if attested is True or (attested is None and isinstance(need, str) and need == "wcs"):
+        attested = _survey(archive_path())
     if isinstance(need, str):
         uniform = checks.one_of("need", need, ("uniform", "wcs")) == "uniform"
         need = np.ones(N_CHIPS) if uniform else least_informative_prior()
@@ -48,7 +57,15 @@ def color(
         perception_noise=perception_noise,
         channel=channel,
         channel_noise=channel_noise,
+        attested=attested,
     )
+
+
+@functools.cache
+def _survey(_archive: Path) -> Attested:
+    """Return the survey's languages as the literature scores them, with a uniform row for a chip with no response."""
+    languages = load_wcs().values()
+    return side_by_side([each.name for each in languages], [each.speaker for each in languages])
 
 
 def similarity(squared_distance: Array) -> Array:
@@ -59,9 +76,10 @@ class ColorGame(SignalingGame):
     """Meanings are chips in chart order, and features their CIELAB coordinates."""
 
     pictures = "experiments.pictures.color:PICTURES"
-    landmarks = "experiments.pictures.color:survey_means"
+    landmarks = "experiments.landmarks:color_means"
     published_units = True
     measures = ("metrics.scoring:color_map_scores",)
+    controls = SignalingGame.controls | {"rotations": "metrics.chance:hue_rotations"}
 
     def pay(self, rounds: Rounds, guess: Array) -> Array:
         if rounds.seen is None:

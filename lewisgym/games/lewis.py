@@ -22,6 +22,7 @@ def lewis(
     payoff: Any = None,
     features: Any = None,
     meanings: Any = None,
+    attested: Any = None,
 ) -> "LewisGame":
     """A speaker sees a state and sends a word; a listener hears it and guesses the state.
 
@@ -33,6 +34,8 @@ def lewis(
         features: (states, features) or (states,) what the speaker sees. One-hot by default.
         meanings: (states, any) the distribution over the world that each state stands for. Adds the
             information-bottleneck scores.
+        attested: Human languages to set the agents beside: a file or DataFrame of `meaning`, `term` and `language`,
+            or a dict of named speakers. Adds the score `human_likeness`.
 
     The first pandas table or dict with an index of its own names the states and fixes their order. Any other with
     names, here or later as a speaker, is aligned by them. Bare arrays are matched by position.
@@ -63,6 +66,7 @@ def lewis(
         n_words=n_words,
         meanings=None if meanings is None else checks.distributions("meanings", tables["meanings"], (n, None)),
         states=states,
+        attested=attested,
     )
 
 

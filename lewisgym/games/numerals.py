@@ -23,6 +23,7 @@ def numerals(
     need: Any = "power_law",
     reward: str = "exponential",
     meanings: Any = None,
+    attested: Any = None,
 ) -> "NumeralGame":
     """A speaker names a number n from 1 to N; a listener guesses a number g; both are paid for coming close.
 
@@ -34,6 +35,7 @@ def numerals(
         reward: "linear" 1 - |n - g| / N, "inverse" 1 / (1 + |n - g|), or "exponential" exp(-|n - g|).
         meanings: Adds the information-bottleneck scores. "weber" lets n stand for Normal(n, 0.31 n) on the
             numbers; or give (N, any) distributions.
+        attested: Human languages to set the agents beside, as in `Lewis-v0`.
 
     A pandas table or a dict is aligned by its labels, which are the numbers 1 to N.
     """
@@ -54,6 +56,7 @@ def numerals(
         features=np.column_stack([numbers, np.eye(n)]),
         n_words=n_words,
         meanings=None if meanings is None else checks.distributions("meanings", meanings, (n, None)),
+        attested=attested,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, cumulative, namespace, one_hot, rows, softmax
 from lewisgym.datasets.labels import aligned, aligned_square, keys, labels_of
+from lewisgym.games.attested import attested_in
 from lewisgym.games.members import TwoRoleGame
 
 MAX_MEANINGS = 4096
@@ -52,10 +53,13 @@ class SignalingGame(TwoRoleGame):
     perception_noise: float = 0.0
     channel: str = "discrete"
     channel_noise: float = 0.0
+    attested: Any = field(default=None, kw_only=True)
+    """Human languages to set agents beside, in any form that `lewisgym.score` takes. They are kept as `Attested`."""
     cumulative_need: Array = field(init=False)
 
     family = registry.SIGNALING
     pictures = "experiments.pictures.signaling:PICTURES"
+    landmarks = "experiments.landmarks:human_means"
 
     evaluator: ClassVar[Any] = "evaluation.signaling:SignalingEvaluator"
     """The class that makes players of users' tables, functions and models, and scores them."""
@@ -63,6 +67,11 @@ class SignalingGame(TwoRoleGame):
     """Whether the features are in the units that the papers' networks read, so that baselines leave them unscaled."""
     measures: ClassVar[tuple[Any, ...]] = ()
     """Functions of the game and a batch of speakers, or their entry points, which give this domain's own scores."""
+    controls: ClassVar[dict[str, Any]] = {
+        "permutations": "metrics.chance:permutations",
+        "random": "metrics.chance:random_partitions",
+    }
+    """By kind, a function of the game, a speaker, a count and a generator, which yields control systems."""
 
     def __post_init__(self) -> None:
         self._align_tables()
@@ -82,6 +91,7 @@ class SignalingGame(TwoRoleGame):
         if self.meanings is not None:
             checks.whole("the number of states in a game with meanings", self.n_meanings, high=MAX_CURVE_MEANINGS)
         object.__setattr__(self, "cumulative_need", cumulative(self.need))
+        object.__setattr__(self, "attested", attested_in(self, self.attested))
         super().__post_init__()
 
     def _align_tables(self) -> None:
@@ -89,7 +99,7 @@ class SignalingGame(TwoRoleGame):
         named = [names for name in TABLES if (names := labels_of(getattr(self, name)))]
         if not named:
             return
-        labels = [self.label(meaning) for meaning in range(len(self.need))]
+        labels = list(self.labels)
         align: Any = self.align
         if keys(labels) == list(range(len(labels))) and set(keys(named[0])) != set(keys(labels)):
             labels = list(map(str, named[0]))
@@ -177,11 +187,16 @@ class SignalingGame(TwoRoleGame):
 
     def align(self, name: str, table: Any, optional: Any = False) -> Any:
         """A user's table with a row per meaning, in this game's order. Rows that `optional` marks may be missing."""
-        return aligned(name, table, [self.label(meaning) for meaning in range(self.n_meanings)], optional)
+        return aligned(name, table, self.labels, optional)
 
     def label(self, meaning: int) -> str:
         """The name of a meaning, as pictures show it and as users' tables name its row."""
         return str(meaning)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names of all the meanings, in order."""
+        return tuple(map(self.label, range(self.n_meanings)))
 
     @property
     def palette(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 from lewisgym import registry
 from lewisgym.metrics.bottleneck import Efficiency, IBCurve, efficiency, epsilon, ib_curve
 from lewisgym.metrics.cache import curve_of
+from lewisgym.metrics.chance import controls, share_beaten, speaker_intervals
 from lewisgym.metrics.clustering import consensus_map, correlation_clustering, frontier_map
 from lewisgym.metrics.human import HUMAN_RANGE, UNLIKE_HUMANS, human_likeness, random_systems
 from lewisgym.metrics.information import accuracy, bayesian_listener, complexity, expected_kl, gnid, reward, surprisal
@@ -47,6 +48,7 @@ __all__ = [
     "complexity",
     "consensus_map",
     "context_independence",
+    "controls",
     "convergence",
     "convexity",
     "correlation_clustering",
@@ -76,6 +78,8 @@ __all__ = [
     "random_systems",
     "reward",
     "score",
+    "share_beaten",
+    "speaker_intervals",
     "success",
     "surprisal",
     "synchronization",

@@ -1,12 +1,15 @@
-"""Color naming systems beside the World Color Survey (Carlsson, Dubhashi and Regier 2024)."""
+"""Naming systems beside human languages (Carlsson, Dubhashi and Regier 2024)."""
 
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.arrays import Array, softmax
-from lewisgym.datasets import load_wcs
+from lewisgym.arrays import Array, namespace, softmax
+from lewisgym.datasets import Language, load_wcs
 from lewisgym.games.signaling import SignalingGame, squared_distances
 from lewisgym.metrics.information import complexity, normalized_distance, shared_information
 from lewisgym.metrics.inputs import in_one_order, measure, together
@@ -19,24 +22,50 @@ PROTOTYPES = (3, 10)
 SHARPNESS = (0.001, 0.005)
 
 
-def human_likeness(need: Array, speaker: Array, languages: Sequence[Array] | None = None) -> Array:
-    """The least gNID to any of `languages`, by default the survey's. Lower is more human."""
-    languages = [each.speaker for each in load_wcs().values()] if languages is None else languages
-    named = {f"languages[{index}]": language for index, language in enumerate(languages)}
-    need, speaker, *languages = in_one_order({"need": need, "speaker": speaker} | named).values()
-    return _least_distance(need, speaker, languages)
+def human_likeness(need: Array, speaker: Array, languages: Any = None) -> Array:
+    """The least gNID to any of `languages`, by default the World Color Survey's. Lower is closer.
+
+    They are a list or a dict, of tables or of `Language`.
+    """
+    languages = load_wcs() if languages is None else languages
+    listed = languages.values() if isinstance(languages, Mapping) else getattr(languages, "tables", languages)
+    tables = [each.speaker if isinstance(each, Language) else each for each in listed]
+    named = {f"languages[{index}]": table for index, table in enumerate(tables)}
+    need, speaker, *tables = in_one_order({"need": need, "speaker": speaker} | named).values()
+    return _nearest_table(need, speaker, tables)
 
 
 @measure(need=1, speaker=2)
-def _least_distance(need: Array, speaker: Array, languages: Sequence[Array]) -> Array:
-    xp, need, speaker = together(need=need, speaker=speaker)
-    own = shared_information(need, speaker, speaker)
-    distances = []
-    for language in languages:
-        other = together(need=need, other=language)[2]
-        larger = xp.maximum(own, shared_information(need, other, other))
-        distances.append(normalized_distance(shared_information(need, speaker, other), larger))
-    return xp.min(xp.stack(distances), axis=0)
+def _nearest_table(need: Array, speaker: Array, tables: Sequence[Array]) -> Array:
+    _, need, speaker = together(need=need, speaker=speaker)
+    return _nearest(need, speaker, [_stack(need, together(need=need, other=t)[2][..., None, :, :]) for t in tables])
+
+
+def attested_likeness(game: SignalingGame, speakers: np.ndarray) -> np.ndarray:
+    """(systems,) the `human_likeness` of (systems, meanings, words) shares to the game's attested languages."""
+    return _nearest(game.need, speakers, _attested_stacks(game))
+
+
+@functools.lru_cache(maxsize=4)
+def _attested_stacks(game: SignalingGame) -> list[tuple[Array, Array]]:
+    """Languages with as many words are compared at once."""
+    groups = itertools.groupby(sorted(game.attested.tables, key=np.shape), np.shape)
+    return [_stack(game.need, np.stack(list(tables))) for _, tables in groups]
+
+
+def _stack(need: Array, languages: Array) -> tuple[Array, Array]:
+    """(..., languages, meanings, words) speakers, with the information that each shares with itself."""
+    return languages, shared_information(need[..., None, :], languages, languages)
+
+
+def _nearest(need: Array, speaker: Array, stacks: list[tuple[Array, Array]]) -> Array:
+    xp, own = namespace(speaker), shared_information(need, speaker, speaker)[..., None]
+    need, speaker = need[..., None, :], speaker[..., None, :, :]
+    distances = [
+        normalized_distance(shared_information(need, speaker, languages), xp.maximum(own, theirs))
+        for languages, theirs in stacks
+    ]
+    return xp.clip(xp.min(xp.concat(distances, axis=-1), axis=-1), 0, None)
 
 
 def random_systems(game: SignalingGame, count: int, seed: int = 0) -> np.ndarray:
@@ -56,4 +85,7 @@ def random_systems(game: SignalingGame, count: int, seed: int = 0) -> np.ndarray
             kept += 1
             if kept == count:
                 return systems
-    raise ValueError("under this game's need, random systems almost never reach the human range of complexity")
+    raise ValueError(
+        "in this game, random systems almost never reach color's human range of complexity; "
+        "metrics.controls draws random systems in any domain"
+    )

@@ -12,6 +12,7 @@ from lewisgym.games.signaling import SignalingGame
 from lewisgym.metrics import information, maps
 from lewisgym.metrics.bottleneck import efficiency
 from lewisgym.metrics.cache import curve_of
+from lewisgym.metrics.human import attested_likeness
 from lewisgym.metrics.inputs import CHUNK_ENTRIES, listener_shares, refuse_transposed, together
 
 SILENT = 0.1
@@ -57,6 +58,8 @@ def _score_chunk(game: SignalingGame, speakers: np.ndarray, listeners: np.ndarra
         scores |= {"accuracy": fit.accuracy, "epsilon": fit.epsilon, "gnid": fit.gnid}
     for group in game.measures:
         scores |= registry.entry_point(group)(game, speakers)
+    if game.attested:
+        scores["human_likeness"] = attested_likeness(game, speakers)
     return scores
 
 

@@ -5,7 +5,7 @@ from lewisgym.plots.exploration import bound_against_mean, stopping_times
 from lewisgym.plots.intervals import intervals
 from lewisgym.plots.messages import length_by_need, message_table, shortest_code
 from lewisgym.plots.numerals import human_costs, number_line, numeral_hull
-from lewisgym.plots.plane import ib_limit, systems_on_plane, trajectories
+from lewisgym.plots.plane import ib_limit, label_points, systems_on_plane, trajectories
 from lewisgym.plots.population import over_time, population_lexicons, share_converged
 from lewisgym.plots.recursive_numerals import length_frontier, numeral_languages
 from lewisgym.plots.regret import log_term, regret_curve
@@ -17,6 +17,7 @@ __all__ = [
     "human_costs",
     "ib_limit",
     "intervals",
+    "label_points",
     "learning_curve",
     "length_by_need",
     "length_frontier",

@@ -1,5 +1,6 @@
 """The information plane: accuracy against complexity."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from matplotlib.collections import LineCollection
 
 from lewisgym.metrics import IBCurve
 from lewisgym.plots import style
+from lewisgym.plots.fonts import legible
+
+LINE_HEIGHT = 0.055
+"""Of a point's name, as a share of the axes' height."""
 
 
 def ib_limit(curve: IBCurve, ax: Axes | None = None, up_to: float | None = None) -> Axes:
@@ -30,6 +35,21 @@ def systems_on_plane(scores: Any, ax: Axes | None = None, label: str | None = No
     marks = {"s": 22, "alpha": 0.8, "linewidths": 0, "zorder": 3, "clip_on": False, **marks}
     ax.scatter(scores["complexity"], scores["accuracy"], label=style.as_text(label), **marks)
     return ax
+
+
+def label_points(scores: Any, names: Sequence[str], ax: Axes | None = None) -> Axes:
+    """Name the points of `systems_on_plane` in a column beside the axes, where no two names overprint."""
+    ax = style.axes(ax)
+    points = np.column_stack([scores["complexity"], scores["accuracy"]])
+    order, (bottom, top) = np.argsort(points[:, 1], kind="stable"), ax.get_ylim()
+    # Each name is as near to its point's height as the names below it and the top of the axes allow.
+    steps = np.arange(len(points)) * min(LINE_HEIGHT, 1 / len(points))
+    lifted = np.maximum.accumulate((points[order, 1] - bottom) / (top - bottom) - steps)
+    line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.5, "relpos": (0, 0.5), "shrinkB": 3}
+    for index, height in zip(order, np.minimum(lifted, 1 - steps[-1]) + steps, strict=True):
+        name = style.short(list(names)[index])
+        ax.annotate(name, points[index], (1.03, height), textcoords=ax.transAxes, arrowprops=line, va="center", size=8)
+    return legible(ax)
 
 
 def trajectories(curves: pd.DataFrame, ax: Axes | None = None, color: Any = style.COLORS[0]) -> Axes:

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lewisgym.plots.fonts import LegibleFigure, legible
+
 # Okabe and Ito's palette, which color-blind readers can tell apart, and then some more.
 COLORS = (
     "#0072B2",
@@ -44,7 +46,7 @@ def axes(ax: Axes | None) -> Axes:
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 4.2)) -> tuple[Figure, np.ndarray]:
     """A figure that pyplot does not track, and its (rows, columns) axes, each `size` inches."""
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    figure = LegibleFigure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
@@ -55,10 +57,16 @@ def as_text(text: str | None) -> str | None:
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
+def short(name: Any, most: int = 32) -> str:
+    """Users' text for a label that has little room."""
+    text = str(name)
+    return str(as_text(text if len(text) <= most else f"{text[: most - 1]}…"))
+
+
 def legend(ax: Axes, **options: Any) -> None:
     """A legend, unless it would be empty or too long to read."""
     if 0 < len(ax.get_legend_handles_labels()[0]) <= len(COLORS) + 3:
-        ax.legend(**{"frameon": False, "fontsize": "small", **options})
+        legible(ax.legend(**{"frameon": False, "fontsize": "small", **options}))
 
 
 def legend_beside(figure: Figure) -> None:

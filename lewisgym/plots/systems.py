@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from lewisgym import checks, metrics
@@ -16,16 +17,18 @@ from lewisgym.datasets.order import in_chart_order
 from lewisgym.metrics.inputs import shares
 from lewisgym.metrics.maps import membership
 from lewisgym.plots import style
+from lewisgym.plots.fonts import legible
 
-MOST_NAMED = 20
+MOST_TICKS = 40
+"""Up to this many meanings or terms are shown by name."""
 SOLID, FADED = 0.75, 0.3
 """A level-set map shows a chip solid where its term has at least the first probability, faded from the second."""
 
 
-def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = None) -> Axes:
+def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = None, terms: Any = None) -> Axes:
     """A (meanings, words) table of probabilities, from white for 0 to dark for 1.
 
-    A few meanings are shown by their `names`, by default a DataFrame's index.
+    A few meanings are shown by their `names`, by default a DataFrame's index, and a few words by their `terms`.
     """
     ax = style.axes(ax)
     ax.imshow(
@@ -41,18 +44,20 @@ def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = 
         axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     if names is None and hasattr(speaker, "iloc"):
         names = list(speaker.index)
-    if names is not None and len(names) <= MOST_NAMED:
-        ax.set_yticks(range(len(names)), [str(style.as_text(str(name))) for name in names], fontsize="small")
-    return ax
+    if names is not None and len(names) <= MOST_TICKS:
+        ax.set_yticks(range(len(names)), list(map(style.short, names)), fontsize="small")
+    if terms is not None and len(terms) <= MOST_TICKS // 2:
+        ax.set_xticks(range(len(terms)), [style.short(term, 14) for term in terms], fontsize=8, rotation=90)
+    return legible(ax)
 
 
-def mode_map(speaker: Any, ax: Axes | None = None) -> Axes:
+def mode_map(speaker: Any, ax: Axes | None = None, terms: Any = None) -> Axes:
     """The Munsell chart, with each chip in the mean color of its likeliest term.
 
     `speaker` is (330, words), or a map of 330 words. A bare array is in chart order. A chip with no row, or with
-    a row of zeros, is left blank.
+    a row of zeros, is left blank. `terms` names the table's columns, and adds a legend.
     """
-    return _chart(_as_table(speaker), ax, solid=0, faded=0)
+    return _chart(_as_table(speaker), ax, 0, 0, terms)
 
 
 def level_set_map(speaker: Any, ax: Axes | None = None) -> Axes:
@@ -71,7 +76,7 @@ def _as_table(speaker: Any) -> np.ndarray:
     return as_shares("speaker", in_chart_order(speaker, "speaker", True), N_CHIPS) * named[:, None]
 
 
-def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float) -> Axes:
+def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float, terms: Any = None) -> Axes:
     ax, chart = style.axes(ax), munsell_chart()
     words, certainty = metrics.mode_map(speaker), speaker.max(1)
     colors = lab_to_rgb(speaker[:, words].T @ chart.lab / np.maximum(speaker.sum(0)[words, None], 1e-30))
@@ -87,7 +92,13 @@ def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float) -> 
     ax.set_yticks(range(len(ROWS)), ROWS)
     ax.tick_params(length=0, labelsize=6)
     ax.spines[:].set_visible(False)
-    return ax
+    if terms is not None:
+        chips = np.flatnonzero(opacity)[np.unique(words[opacity > 0], return_index=True)[1]]
+        if len(chips) <= MOST_TICKS:
+            patches = [Patch(color=colors[chip], label=style.short(terms[words[chip]], 12)) for chip in chips]
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.08), "ncols": 6, "columnspacing": 1}
+            ax.legend(handles=patches, frameon=False, fontsize=8, handlelength=1, handletextpad=0.4, **place)
+    return legible(ax)
 
 
 def by_terms(scores: Any, measure: str, ax: Axes | None = None, label: str | None = None, **marks: Any) -> Axes:

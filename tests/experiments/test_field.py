@@ -9,7 +9,7 @@ import pytest
 import lewisgym
 from lewisgym import metrics
 from lewisgym.datasets import munsell_chart, read_responses
-from lewisgym.experiments.pictures.color import BEST_RESPONSE
+from lewisgym.experiments.landmarks import BEST_RESPONSE
 from lewisgym.experiments.statistics import bootstrap
 from lewisgym.experiments.summary import LEFT_OUT, summaries, summarize
 from lewisgym.games.color import ColorGame

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import lewisgym
 from lewisgym import metrics
-from lewisgym.experiments.pictures.color import SURVEY_MEANS
+from lewisgym.experiments.landmarks import SURVEY_MEANS
 
 BANDS = (abs(np.arange(6)[:, None] - np.arange(6)) <= 1) * 1.0
 
@@ -44,11 +44,22 @@ def test_languages_score_as_in_the_reference(reference, survey, color, published
             assert uniform[name] == pytest.approx(row[f"{name}_uniform"], abs=1e-3)
 
 
-@pytest.mark.parametrize("need", SURVEY_MEANS)
-def test_the_summarys_human_means_are_the_surveys(survey, need):
+UNDER_THE_PRIOR = {
+    "reward": 0.577,
+    "complexity": 1.967,
+    "surprisal": 5.432,
+    "accuracy": 1.741,
+    "epsilon": 0.186,
+    "gnid": 0.175,
+    "human_likeness": 0,
+}
+
+
+@pytest.mark.parametrize(("need", "differences"), [("uniform", {}), ("wcs", UNDER_THE_PRIOR)])
+def test_the_summarys_human_means_are_the_surveys(survey, need, differences):
     game = lewisgym.game("Color-v0", need=need)
     means = pd.DataFrame([lewisgym.evaluate(game, language.speaker) for language in survey.values()]).mean()
-    assert means.to_dict() == pytest.approx(SURVEY_MEANS[need], abs=1e-3)
+    assert means.to_dict() == pytest.approx(SURVEY_MEANS | differences, abs=1e-3)
 
 
 def test_distinct_meanings_give_the_diagonal():
