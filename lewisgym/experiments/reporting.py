@@ -13,13 +13,14 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from lewisgym.experiments import language_report
 from lewisgym.experiments.comparison import SCORE, Unpaired, agent_of, agents_of
 from lewisgym.experiments.encoding import described
 from lewisgym.experiments.files import as_png, atomically
 from lewisgym.experiments.results import Part, Results, load
 from lewisgym.experiments.scorecard import BEST, entrants
 from lewisgym.experiments.scorecard_text import benchmark_title, remarks, scorecard_cells
-from lewisgym.experiments.summary import number, summaries
+from lewisgym.experiments.summary import MOST_LANGUAGES, number, side_by_side, summaries
 
 MOST_ROWS = 500
 """The page lists this many single runs. `metrics.csv` has them all."""
@@ -39,7 +40,9 @@ def report(*folders: str | os.PathLike[str], out: str | os.PathLike[str] | None 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     loaded = [(path.resolve().name, load(path)) for path in paths]
     sections = [_section(name, results) for name, results in loaded]
-    html = environment.from_string(template).render(sections=sections, across=_across(loaded))
+    across = _across([(name, results) for name, results in loaded if results.parts[0].unit == "seed"])
+    beside = language_report.folders_side_by_side(loaded)
+    html = environment.from_string(template).render(sections=sections, across=across, beside=beside)
     page.parent.mkdir(parents=True, exist_ok=True)
     with atomically(page) as file:
         file.write(html.encode())
@@ -59,6 +62,8 @@ def _section(name: str, results: Results) -> dict[str, Any]:
         "differences": _differences(_within(results)),
         "unfinished": results.unfinished,
         "tasks": {},
+        "explanations": {},
+        "maps": None,
     }
     if results.is_benchmark and results.unfinished:
         tasks = dict.fromkeys(part.labels["task"] for part in results.parts)
@@ -69,9 +74,33 @@ def _section(name: str, results: Results) -> dict[str, Any]:
         section["tables"] = {benchmark_title(results): scorecard_cells(results)}
         section["remarks"] = remarks(results)
         section["tasks"] = {task: rule | _task(results, task) for task, rule in results.notes["tasks"].items()}
+    elif language_report.has_languages(results):
+        section |= _beside_languages(results, section["pictures"])
     else:
         section["tables"] = summaries(results)
     return section | {"pictures": _encoded(section["pictures"])}
+
+
+def _beside_languages(results: Results, pictures: dict[str, bytes]) -> dict[str, Any]:
+    """Return what differs in the section of scored languages, or of runs in a game that has attested ones."""
+    tables, own = {}, {}
+    if results.parts[0].unit != "seed":
+        need = results.parts[0].settings["env_kwargs"].get("need")
+        title = f"Languages, scored in {results.id}" + (f" with the {need} need" if isinstance(need, str) else "")
+        tables[title] = language_report.languages_table(results)
+        # These pictures show only the first few languages.
+        pictures = {name: png for name, png in pictures.items() if name not in ("color_maps", "lexicons")}
+        own = {"maps": language_report.maps(results), "pictures": pictures}
+    if len(results.parts) > 1:
+        title = "Conditions side by side: medians and quartiles"
+        tables[title] = side_by_side({part.title: part for part in results.parts})
+    elif not tables or len(results.table) > MOST_LANGUAGES:
+        tables |= summaries(results)
+    first = next(iter(tables.values()))
+    return own | {
+        "tables": {title: language_report.with_units(table) for title, table in tables.items()},
+        "explanations": language_report.explanations(first.index if first.index.name == "score" else first.columns),
+    }
 
 
 def _task(results: Results, task: str) -> dict[str, Any]:
