@@ -37,7 +37,7 @@ def load_demonstratives() -> dict[str, Language]:
     words: dict[str, dict[str, dict[str, set[str]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(set)))
     with path.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            words[row["Language"]][row["Type"]][row["Relation"].lower()].add(row["Word"])
+            words[row["Language"].strip()][row["Type"]][row["Relation"].lower()].add(row["Word"])
     languages = {}
     for name, own in words.items():
         filled = list(itertools.accumulate((own[each] for each in DISTANCES), lambda nearer, this: this or nearer))

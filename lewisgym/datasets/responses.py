@@ -1,5 +1,6 @@
 """Field data: tables of who named which meaning with which term."""
 
+import contextlib
 import functools
 from collections import Counter
 from collections.abc import Mapping
@@ -71,12 +72,20 @@ def _read(source: Any, columns: Mapping[str, Any] | None, labels: tuple[str, ...
         places = _places(table["meaning"].texts, labels)[table["meaning"].codes]
         table.refuse("meaning", places < 0, f"is not among the game's meanings, {checks.shown(list(labels))}")
         return table, places
-    table = read_table(source, ("term",), ("chip", "meaning", *OPTIONAL_COLUMNS), columns, _survey_layout)
-    column = "meaning" if "meaning" in table and "chip" not in table else "chip"
-    table.use(column, table.places[column] if column in table else table.place(column))
+    column, table = _read_chips(source, columns)
     places = chip_positions(table[column].texts)[table[column].codes]
     table.refuse(column, places < 0, "is neither a cell (A0, B0 to I40, J0) nor a chip number (1 to 330)")
     return table, places
+
+
+def _read_chips(source: Any, columns: Mapping[str, Any] | None) -> tuple[str, Table]:
+    """Return which of `chip` and `meaning` heads a table of color terms, and the table."""
+    try:
+        return "chip", read_table(source, ("chip", "term"), OPTIONAL_COLUMNS, columns, _survey_layout)
+    except ValueError:
+        with contextlib.suppress(ValueError):
+            return "meaning", read_table(source, ("meaning", "term"), OPTIONAL_COLUMNS, columns)
+        raise
 
 
 def _places(texts: list[str], labels: tuple[str, ...]) -> np.ndarray:

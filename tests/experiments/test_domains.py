@@ -65,10 +65,15 @@ def test_the_kin_systems_are_the_published_ones(surveys, reference):
     scores["cost_male"], need = scores["surprisal"], lewisgym.game("Kinship-v0", ego="female").need
     scores["cost_female"] = np.array([metrics.surprisal(need, female[row].speaker) for row in expected.index])
     for name in ("terms", "cost_male", "cost_female", "complexity", "accuracy", "epsilon"):
-        assert scores[name] == pytest.approx(expected[name].to_numpy(), abs=0.005 if name == "epsilon" else 2e-5), name
+        # The needs have six decimals, and a female ego's are a male's.
+        tolerance = {"epsilon": 0.005, "cost_female": 5e-5}.get(name, 2e-5)
+        assert scores[name] == pytest.approx(expected[name].to_numpy(), abs=tolerance), name
 
 
-@pytest.mark.parametrize(("id", "rewards"), [("Demonstrative-v0", "GOLD1"), ("Kinship-v0", "GOLD2")])
+@pytest.mark.parametrize(
+    ("id", "rewards"),
+    [("Demonstrative-v0", [0.033835, 0.024093, 0.120463, 0.120463]), ("Kinship-v0", [0.2, 0.2, 1, 1])],
+)
 def test_golden_trajectories(id, rewards):
     env, paid = gym.make(f"lewisgym/{id}"), []
     for seed in range(4):
