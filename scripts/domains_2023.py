@@ -4,6 +4,8 @@ Then the question that neither paper asks: do iterated learning and communicatio
 languages, as they do for color? Needs both surveys.
 """
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from paper import Paper, difference, mean, median
@@ -11,12 +13,34 @@ from paper import Paper, difference, mean, median
 import lewisgym
 from lewisgym import datasets, metrics, plots
 from lewisgym.experiments.landmarks import attested_scores
+from lewisgym.games.lewis import LewisGame
 from lewisgym.plots import style
 
 paper = Paper(__file__, __doc__)
 CONDITIONS = {"IL": {"communication": False}, "IL+C": {}, "C": {"transmission": False}}
 EFFORT = paper.size({"generations": 1, "phase_steps": 30}, {"generations": 20})
 DOMAINS = {"Demonstratives": "Demonstrative-v0", "Kinship": "Kinship-v0"}
+
+
+class UnscaledGame(LewisGame):
+    """A game whose features the networks read as they are."""
+
+    published_units = True
+
+
+def in_proportion(game: LewisGame) -> UnscaledGame:
+    """The game with its coordinates centered and times 4, so that they keep the proportions that similarity has."""
+    features = 4 * (game.features - game.features.mean(0))
+    return UnscaledGame(
+        game.need, game.payoff, features, game.n_words, game.meanings, states=game.states, attested=game.attested
+    )
+
+
+def iterate(name: str, game: LewisGame) -> pd.DataFrame:
+    arguments = {"seeds": paper.size(1, 16), "agent_kwargs": EFFORT, "sweep": {"condition": CONDITIONS}}
+    if paper.options.quick:  # A folder's pictures would take most of the time.
+        return lewisgym.run(game, "iterated", workers=1, **arguments).table
+    return paper.run(name, game, "iterated", **arguments).table
 
 
 def all_partitions(size: int) -> np.ndarray:
@@ -79,20 +103,13 @@ paper.claim(
     difference(human.epsilon, by_system).high < 0,
 )
 
-figure, axes = style.panels(1, 2, (5.4, 4.2))
+figure, axes = style.panels(2, 2, (5.4, 4.0))
 controls = {"Demonstratives": ("all partitions", possible), "Kinship": ("shuffled systems", shuffled)}
-for ax, (name, game) in zip(axes.flat, games.items(), strict=True):
-    table = paper.run(
-        name.lower(),
-        DOMAINS[name],
-        "iterated",
-        seeds=paper.size(1, 16),
-        env_kwargs={"attested": True},
-        agent_kwargs=EFFORT,
-        sweep={"condition": CONDITIONS},
-    ).table
+for ax, (inputs, name) in zip(axes.flat, itertools.product(("standardized", "proportional"), games), strict=True):
+    game, title = games[name], f"{name}, {inputs}"
+    table = iterate(f"{name.lower()}-{inputs}", game if inputs == "standardized" else in_proportion(game))
     runs = {condition: table[table.condition == condition] for condition in CONDITIONS}
-    plots.ib_limit(metrics.curve_of(game), ax).set_title(name)
+    plots.ib_limit(metrics.curve_of(game), ax).set_title(title)
     plots.systems_on_plane(controls[name][1], ax, controls[name][0], color="0.8", s=3, zorder=1)
     plots.systems_on_plane(humans[name], ax, f"{len(humans[name])} human systems", color="0.2", s=12)
     for index, (condition, own) in enumerate(runs.items()):
@@ -101,26 +118,26 @@ for ax, (name, game) in zip(axes.flat, games.items(), strict=True):
 
     complexity = {condition: median(own.complexity) for condition, own in runs.items()}
     paper.claim(
-        f"{name}: iterated learning alone is simplest, communication alone most complex",
+        f"{title}: iterated learning alone is simplest, communication alone most complex",
         "Median complexity. " + "; ".join(f"{condition} {value:.2f}" for condition, value in complexity.items()),
         complexity["IL"].high < complexity["IL+C"].low and complexity["IL+C"].high < complexity["C"].low,
     )
-    low, high = humans[name].complexity.min() - 1e-3, humans[name].complexity.max() + 1e-3
-    inside = {condition: own.complexity.between(low, high) for condition, own in runs.items()}
+    low, high = humans[name].complexity.min(), humans[name].complexity.max()
+    inside = {condition: own.complexity.between(low - 1e-3, high + 1e-3) for condition, own in runs.items()}
     paper.claim(
-        f"{name}: IL+C stays in the human range of complexity",
+        f"{title}: IL+C stays in the human range of complexity",
         f"Runs from {low:.2f} to {high:.2f} bits. "
         + "; ".join(f"{condition} {own.sum()} of {len(own)}" for condition, own in inside.items()),
         inside["IL+C"].mean() >= 0.9,
     )
     paper.claim(
-        f"{name}: IL+C is as efficient as human languages",
+        f"{title}: IL+C is as efficient as human languages",
         "Mean epsilon. "
         + "; ".join(f"{who} {mean(own.epsilon)}" for who, own in (runs | {"people": humans[name]}).items()),
         difference(runs["IL+C"].epsilon, humans[name].epsilon).low <= 0,
     )
     paper.claim(
-        f"{name}: IL+C is the most human-like of the three",
+        f"{title}: IL+C is the most human-like of the three",
         "Mean least gNID to a language. "
         + "; ".join(f"{condition} {mean(own.human_likeness)}" for condition, own in runs.items()),
         all(difference(runs["IL+C"].human_likeness, runs[other].human_likeness).high < 0 for other in ("IL", "C")),

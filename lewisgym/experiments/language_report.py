@@ -75,6 +75,7 @@ def _cell(value: Any) -> str:
 def with_units(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table whose scores' names have their units."""
     units = {name: f"{name} (bits)" for name in IN_BITS} | {"human_likeness": "human_likeness (lower is closer)"}
+    units |= {name: name.replace("_", " ") for name in EXPLANATIONS if name.startswith("beats_")}
     return table.rename(index=units) if table.index.name == "score" else table.rename(columns=units)
 
 
