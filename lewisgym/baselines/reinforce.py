@@ -1,5 +1,6 @@
 """A speaker and a listener who learn from their shared reward (Kågebäck et al. 2020; Carlsson et al. 2024)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,14 +11,14 @@ from torch import Tensor, nn
 from lewisgym import checks, metrics
 from lewisgym.arrays import one_hot
 from lewisgym.baselines.accelerators import accelerated
-from lewisgym.baselines.neural import modules
+from lewisgym.baselines.neural import modules, population
 from lewisgym.baselines.neural.imitation import teach
-from lewisgym.baselines.neural.networks import Networks
+from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.pair import PairTrainer
 from lewisgym.baselines.neural.play import Choice, Play
 from lewisgym.baselines.neural.saved import PLAYERS
 from lewisgym.baselines.neural.trainer import FixedStepsTrainer
-from lewisgym.baselines.neural.training import Training, origin_and_unit
+from lewisgym.baselines.neural.training import Phase, Training, origin_and_unit
 from lewisgym.baselines.systems import plane_position
 from lewisgym.baselines.trainer import MAX_STEPS, Outcome, checkpoints
 from lewisgym.games.signaling import Rounds, SignalingGame
@@ -94,14 +95,17 @@ class PolicyGradient(PairTrainer):
 @accelerated("kernels.reinforce:ReinforceKernel")
 @dataclass(frozen=True, kw_only=True)
 class Reinforce(PolicyGradient, FixedStepsTrainer):
-    """Trains one speaker and one listener by REINFORCE."""
+    """Trains a speaker and a listener, or a population of them, by REINFORCE."""
 
     phase_steps: int | None = 1000
     """Adam and the baseline start afresh this often, or never for None. The default setting needs that:
     without it the speaker stays under 1 bit."""
     fixed: str | None = None
     """The player who does not learn, if any: "speaker" or "listener"."""
+    mixing: bool = True
+    """Whether a population pairs off afresh at each step, or each speaker keeps its listener."""
 
+    populations: ClassVar[bool] = True
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "2024": {},
         "2020": {
@@ -129,20 +133,29 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
         networks, language = self.first_networks(training), self.first_language(training.game)
         if language is not None and self.fixed is None:
             teach(training, networks, language)
+
+        def speakers() -> Tensor:
+            pairs = population.pairs(training.game, networks)[: training.game.n_speakers]
+            return torch.stack([self.speaker_tables(training, pair) for pair in pairs], 1)
+
         curves = self.take_steps(
             training,
             networks,
             [player for player in PLAYERS if player != self.fixed],
             checkpoints(self.steps),
-            lambda: self.speaker_tables(training, networks),
-            lambda speakers: plane_position(training.game, speakers),
+            speakers,
+            lambda tables: {name: own.mean(-1) for name, own in plane_position(training.game, tables).items()},
             self.phase_steps,
         )
         outcomes = self.outcomes(training, networks, dict(enumerate(curves)))
         return [outcomes[seed] for seed in training.block.wanted]
 
+    def phase(self, training: Training, networks: Stack, learners: Collection[str]) -> Phase:
+        return population.phase_of(training, networks, learners, self.mixing)
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        checks.flag("mixing", self.mixing)
         if self.phase_steps is not None:
             checks.whole("phase_steps", self.phase_steps, high=MAX_STEPS)
         if self.fixed is not None:

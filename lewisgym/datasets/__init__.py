@@ -1,5 +1,6 @@
 """Other people's data and users' files, read into arrays."""
 
+from lewisgym import registry
 from lewisgym.datasets.chart import Chart, munsell_chart
 from lewisgym.datasets.comparisons import read_comparisons
 from lewisgym.datasets.domains import load_demonstratives, load_kinship
@@ -10,6 +11,8 @@ from lewisgym.datasets.order import from_chip_order, in_chart_order
 from lewisgym.datasets.recursive_numerals import load_recursive_numerals
 from lewisgym.datasets.responses import read_responses
 from lewisgym.datasets.wcs import chip_numbers, least_informative_prior, load_wcs
+
+__getattr__ = registry.on_first_use(__name__, {"embed_pictures": "embeddings"})  # It loads torch.
 
 __all__ = [
     "Chart",

@@ -168,7 +168,7 @@ class Results:
             raise ValueError(f"no run has the seed {checks.shown(seed)}; they have {checks.shown(list(part.outcomes))}")
         if not any(name.startswith(NETWORKS) for name in part.outcomes[seed].arrays):
             raise ValueError(f"this run of {part.settings['agent']!r} leaves no networks; its tables are in systems")
-        from lewisgym.baselines.neural.saved import restore
+        from lewisgym.baselines.neural.population import restore
 
         factories = {"speaker": speaker, "listener": listener}
         return restore(part.game, part.outcomes[seed].arrays, part.build_networks, factories)

@@ -69,7 +69,7 @@ class Progress:
     def __call__(self, networks: Stack) -> Tensor:
         """Return (seeds, scores) the means over the pairs of speaker i and listener i."""
         training = self._training
-        pairs = [population.pair_of(networks, *pair) for pair in population.home_pairs(training.game)]
+        pairs = population.pairs(training.game, networks)
         table = np.zeros((len(training.seeds), len(CURVE_SCORES)))
         for slot in training.block.slots:
             table[slot] = np.mean([self._of_pair(one_seed(pair, slot)) for pair in pairs], axis=0)

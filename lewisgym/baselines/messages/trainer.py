@@ -157,6 +157,10 @@ class MessageTrainer(NeuralTrainer):
         vars(fitted).update(batched=fitted.batched and self.cell == "mlp")
         return fitted
 
+    def _can_stack(self, game: MessageGame) -> bool:
+        """Torch's cells, on which a user's are mostly built, have no batched form."""
+        return not callable(self.cell) and super()._can_stack(game)
+
     def train(self, game: MessageGame, block: Block) -> list[Outcome]:
         # On a CPU a cell's products take the time, so a block would gain little, and cost one seed its whole size.
         trainer = copy.copy(self)

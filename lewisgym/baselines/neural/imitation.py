@@ -10,6 +10,7 @@ from torch import Tensor
 from lewisgym.arrays import place, rows
 from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.play import Choice
+from lewisgym.baselines.neural.population import pairs
 from lewisgym.baselines.neural.training import Phase, Training
 
 TEACHING_SAMPLES, TEACHING_STEPS = 10_000, 2000
@@ -65,8 +66,9 @@ def teach(training: Training, networks: Stack, language: np.ndarray) -> None:
     """Let the speakers imitate a (meanings, words) language, and then the listeners learn against them."""
     teachers = place(language, training.device).expand(len(training.seeds), -1, -1)
     size = min(TEACHING_SAMPLES, 2**21 // max(training.game.n_words, training.features.shape[1]))
-    samples = sample_language(training, teachers, size)
-    with Imitation(training, networks, samples, training.trainer.batch_size, cross_entropy) as imitation:
-        imitation.run(TEACHING_STEPS)
+    for pair in pairs(training.game, networks)[: training.game.n_speakers]:
+        samples = sample_language(training, teachers, size)
+        with Imitation(training, pair, samples, training.trainer.batch_size, cross_entropy) as imitation:
+            imitation.run(TEACHING_STEPS)
     with training.trainer.phase(training, networks, ["listener"]) as phase:
         phase.run(TEACHING_STEPS)

@@ -11,15 +11,16 @@ from torch import Tensor, nn
 
 from lewisgym import checks
 from lewisgym.arrays import to_numpy
-from lewisgym.baselines.neural import modules
+from lewisgym.baselines.neural import modules, population
 from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.networks import Stack
 from lewisgym.baselines.neural.saved import PLAYERS, EarlierRuns, architecture, as_arrays
 from lewisgym.baselines.neural.trainer import NeuralTrainer
 from lewisgym.baselines.neural.training import Training, origin_and_unit
-from lewisgym.baselines.systems import outcome
+from lewisgym.baselines.systems import assessed, outcome
 from lewisgym.baselines.trainer import Outcome
 from lewisgym.evaluation.tables import speaker_table, with_words
+from lewisgym.games.members import has_population
 from lewisgym.games.signaling import SignalingGame
 
 SPREAD = 10.0
@@ -55,9 +56,10 @@ class PairTrainer(NeuralTrainer):
         return self.feature_spread or (None if game.published_units else SPREAD)
 
     def first_networks(self, training: Training) -> Stack:
-        networks = training.new_networks()
+        networks = population.new_population(training)
         if isinstance(self.start, EarlierRuns):
-            self.start.load(training, networks)
+            for pair in population.pairs(training.game, networks):
+                self.start.load(training, pair)
         return networks
 
     def first_language(self, game: SignalingGame) -> np.ndarray | None:
@@ -70,14 +72,20 @@ class PairTrainer(NeuralTrainer):
         """Return (seeds, meanings, words) without noise."""
         return networks.evaluate(lambda own: own.speaker(training.every_meaning).softmax(-1))
 
+    def listener_tables(self, training: Training, networks: Stack) -> Tensor:
+        """Return (seeds, meanings, words) the chance of each guess after each word."""
+        words = torch.eye(training.game.n_words, device=training.device)
+        return networks.evaluate(lambda own: own.listener(words).softmax(-1).T)
+
     def outcomes(
         self, training: Training, networks: Stack, curves: dict[int, Any], listens: bool = True, **scores: Any
     ) -> dict[int, Outcome]:
         """Return by seed the outcomes of the wanted slots among those of `curves`. Each score is (seeds,)."""
-        game, words = training.game, torch.eye(training.game.n_words, device=training.device)
+        if has_population(game := training.game):
+            return self._population_outcomes(training, networks, curves)
         speakers = to_numpy(self.speaker_tables(training, networks))
-        listeners = to_numpy(networks.evaluate(lambda own: own.listener(words).softmax(-1).T))
-        if listens and (game.channel == "continuous" or game.channel_noise or game.perception_noise):
+        listeners = to_numpy(self.listener_tables(training, networks))
+        if listens and _tables_miss_reward(game):
             scores = {"reward": training.played_reward(networks), **scores}
         found = {}
         for slot, curve in curves.items():
@@ -85,6 +93,18 @@ class PairTrainer(NeuralTrainer):
                 own = {name: values[slot].item() for name, values in scores.items()}
                 run = outcome(game, speakers[slot], listeners[slot] if listens else None, curve, **own)
                 found[seed] = Outcome(run.scores, {**run.arrays, **as_arrays(training, networks, slot)}, run.curve)
+        return found
+
+    def _population_outcomes(self, training: Training, networks: Stack, curves: dict[int, Any]) -> dict[int, Outcome]:
+        game, pairs = training.game, population.pairs(training.game, networks)
+        speakers = np.stack([to_numpy(self.speaker_tables(training, pair)) for pair in pairs[: game.n_speakers]], 1)
+        listeners = np.stack([to_numpy(self.listener_tables(training, pair)) for pair in pairs[: game.n_listeners]], 1)
+        played, found = population.played_rewards(training, networks) if _tables_miss_reward(game) else {}, {}
+        for slot in training.block.slots:
+            run = assessed(game, list(speakers[slot]), list(listeners[slot]), curves[slot])
+            scores = {**run.scores, **{name: own[slot].item() for name, own in played.items()}}
+            weights = population.joined([as_arrays(training, pair, slot) for pair in pairs])
+            found[training.seeds[slot]] = Outcome(scores, {**run.arrays, **weights}, run.curve)
         return found
 
     def __post_init__(self) -> None:
@@ -115,3 +135,7 @@ class PairTrainer(NeuralTrainer):
                 once_per_word=modules.is_rowwise(networks.listener, words), architecture=architecture(networks)
             )
         return NeuralTrainer.for_game(fitted, game)
+
+
+def _tables_miss_reward(game: SignalingGame) -> bool:
+    return bool(game.channel == "continuous" or game.channel_noise or game.perception_noise)

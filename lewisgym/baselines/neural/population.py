@@ -1,6 +1,7 @@
 """Populations of speakers and listeners who pair off afresh at each step, whatever their game and their loss."""
 
 import copy
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
@@ -62,13 +63,28 @@ def pair_of(population: Stack, speaker: str, listener: str) -> Stack:
     return pair
 
 
+def pairs(game: Any, population: Stack) -> list[Stack]:
+    """Return each of the home pairs."""
+    return [pair_of(population, *names) for names in home_pairs(game)]
+
+
 def two_of(networks: Networks, speaker: str, listener: str) -> Networks:
     return Networks(speaker=getattr(networks, speaker), listener=getattr(networks, listener))
 
 
-def joined(pairs: Sequence[Mapping[str, np.ndarray]]) -> Mapping[str, np.ndarray]:
+def played_rewards(training: Training, population: Stack) -> dict[str, np.ndarray]:
+    """Return (seeds,) `reward` and `cross_play` from rounds of the home pairs, and of each with the next listener."""
+    game, (speakers, listeners) = training.game, members(training.game).values()
+    meetings = itertools.product(range(n_pairs(game)), (0, 1))
+    met = {(k % len(speakers), (k + shift) % len(listeners)) for k, shift in meetings}
+    earned = {(i, j): training.played_reward(pair_of(population, speakers[i], listeners[j])) for i, j in sorted(met)}
+    own, apart = (np.mean([each for (i, j), each in earned.items() if (i == j) == home], 0) for home in (True, False))
+    return {"reward": apart + (own - apart) / n_pairs(game), "cross_play": apart}
+
+
+def joined(saved: Sequence[Mapping[str, np.ndarray]]) -> Mapping[str, np.ndarray]:
     """Return the arrays that save the home pairs' networks as one set, in which a population has a first axis."""
-    return pairs[0] if len(pairs) == 1 else {name: np.stack([pair[name] for pair in pairs]) for name in pairs[0]}
+    return saved[0] if len(saved) == 1 else {name: np.stack([pair[name] for pair in saved]) for name in saved[0]}
 
 
 def restore(game: Any, arrays: Mapping[str, np.ndarray], *sources: Any) -> tuple[Any, Any]:
@@ -76,6 +92,8 @@ def restore(game: Any, arrays: Mapping[str, np.ndarray], *sources: Any) -> tuple
     restore_pair = registry.entry_point(game.family.networks)
     if n_pairs(game) == 1:
         return restore_pair(game, arrays, *sources)
+    # The tables of a role's members go by its plural.
+    arrays = {name: arrays.get(f"{name}s", own) for name, own in arrays.items()}
     each = ({name: own[index % len(own)] for name, own in arrays.items()} for index in range(n_pairs(game)))
     speakers, listeners = zip(*(restore_pair(game, own, *sources) for own in each), strict=True)
     return list(speakers[: game.n_speakers]), list(listeners[: game.n_listeners])
@@ -104,9 +122,8 @@ class PopulationPhase(Phase):
         self.baseline, self.earned = (self.baseline[:, None].repeat(1, n_pairs(training.game)) for _ in range(2))
         # An accelerator steps a pair at a time, which is the same only where nobody has two partners.
         if training.accelerator and training.game.n_speakers == training.game.n_listeners:
-            pairs = [Phase(training, pair_of(networks, *names), roles) for names in home_pairs(training.game)]
-            self._kernel = pairs
-            self._nets = [pair._kernel.nets for pair in pairs]
+            self._kernel = [Phase(training, pair, roles) for pair in pairs(training.game, networks)]
+            self._nets = [pair._kernel.nets for pair in self._kernel]
 
     def __enter__(self) -> Self:
         return self  # A replayed graph would keep the partners of its first step.
