@@ -50,6 +50,8 @@ def regret_panel(parts: list[Part], ax: Axes) -> None:
         regret_curve(
             part.curves, "step", ax, label + f" (to {final:,.0f})" * bool(final > highest), color_of(part, index)
         )
+    for band in ax.collections:
+        band.set_alpha(min(0.2, 0.7 / len(parts)))
     top = highest
     for name, (label, linestyle) in TERMS.items():
         if name in first.systems and (coefficient := np.median(first.systems[name])) > 0:
@@ -66,7 +68,9 @@ def _highest_shown(parts: list[Part]) -> float:
     """Return the top of the bands that matter: all but random play's and the outliers'."""
     finals = [part.table.regret for part in parts if part.settings["agent"] != "random"] or [parts[0].table.regret]
     middle = np.quantile([each.mean() for each in finals], 0.5, method="lower") or np.inf
-    return max(each.mean() + np.nan_to_num(each.std()) for each in finals if each.mean() <= OUTLIER * middle)
+    # One unlucky seed can make a band many times as wide as the mean.
+    shown = [(each.mean(), np.nan_to_num(each.std())) for each in finals if each.mean() <= OUTLIER * middle]
+    return max(mean + min(deviation, mean / 2) for mean, deviation in shown)
 
 
 def final_regret(results: Results) -> Figure | None:
