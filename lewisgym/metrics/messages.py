@@ -63,7 +63,8 @@ def listening(game: MessageRules, messages: Any, listener: Any = None) -> float:
     language = language_of(game, messages)
     listen, played = _listener(game, language, listener, noise=0), np.flatnonzero(game.played_need)
     first, kind = distinct(language[played])
-    said, shares = language[played[first]], np.bincount(kind, game.played_need[played])
+    said = language[played[first]]
+    shares: np.ndarray = np.bincount(kind, game.played_need[played])
     if game.context_size is None:
         return float(languages.entropy(listen(said, None), shares))
     stream = Stream(np.random.default_rng(0))

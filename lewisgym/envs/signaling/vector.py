@@ -53,7 +53,7 @@ class SignalingVectorEnv(vector.LockstepEnv):
         self.last_round: Played | None = None
         self.rounds_finished = 0
 
-    def tracker(self, window: int | None) -> SignalingTracker:
+    def tracker(self, window: int | None) -> Any:
         return SignalingTracker(self, window)
 
     def _begin(self) -> Array:
