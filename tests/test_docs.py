@@ -26,7 +26,9 @@ BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE
 def examples(page):
     blocks = BLOCK.findall(page.read_text())
     return [
-        (note, code) for note, kind, code in blocks if note == "run" or (kind == "python" and "not run:" not in note)
+        (note, code)
+        for note, kind, code in blocks
+        if note.startswith(("run", "file: ")) or (kind == "python" and "not run:" not in note)
     ]
 
 

@@ -111,7 +111,7 @@ def score(
         typer.Option(metavar="OURS=YOURS", help="Your heading for a column, as term=response; repeatable."),
     ] = None,
     controls: Annotated[int, typer.Option(metavar="N", help="Set each language against N controls of a kind.")] = 0,
-    resamples: Annotated[int, typer.Option(metavar="N", help="Of the speakers, for intervals; 0 for none.")] = 200,
+    resamples: Annotated[int, typer.Option(metavar="N", help="Of the speakers, for intervals; 0 for none.")] = 100,
     out: Out = None,
 ) -> None:
     """Score naming data from the field, a row per language."""

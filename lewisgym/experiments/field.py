@@ -44,7 +44,7 @@ def score(
     game: Any = "Color-v0",
     columns: Mapping[str, Any] | None = None,
     controls: int = 0,
-    resamples: int = 200,
+    resamples: int = 100,
 ) -> Results:
     """Score naming systems, a row for each, with the pictures and the report of a run.
 

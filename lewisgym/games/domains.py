@@ -8,6 +8,7 @@ from lewisgym import checks
 from lewisgym.datasets.domains import DEMONSTRATIVES, KIN_TYPES, load_demonstratives, load_kinship
 from lewisgym.datasets.labels import aligned
 from lewisgym.games.lewis import LewisGame
+from lewisgym.games.members import with_populations
 
 ORIENTATION_COORDINATES = (0.0, 0.789, -1.315)
 """Of place, goal and source (Chen, Futrell and Mahowald 2023)."""
@@ -37,6 +38,7 @@ KIN_NEED = {
 GENERATION = {"M": 1, "F": 1, "Z": 0, "B": 0, "D": -1, "S": -1}
 
 
+@with_populations
 def demonstratives(n_words: int = 9, need: Any = None, decay: float = 0.2, attested: Any = None) -> LewisGame:
     """A speaker names one of three distances as a place, a goal or a source, as in here, to here and from here.
 
@@ -52,6 +54,7 @@ def demonstratives(n_words: int = 9, need: Any = None, decay: float = 0.2, attes
     return _game(DEMONSTRATIVES, np.array(coordinates), n_words, need, decay, attested)
 
 
+@with_populations
 def kinship(
     ego: str = "male", n_words: int | None = None, need: Any = None, decay: float = 0.2, attested: Any = None
 ) -> LewisGame:

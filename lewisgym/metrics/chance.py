@@ -86,14 +86,15 @@ def share_beaten(game: SignalingGame, speaker: Any, count: int = 1000, seed: int
 
 
 def speaker_intervals(
-    game: SignalingGame, language: Language, resamples: int = 200, seed: int = 0
+    game: SignalingGame, language: Language, resamples: int = 100, seed: int = 0
 ) -> dict[str, tuple[float, float]]:
     """Return a 95% bootstrap interval over a language's speakers for its complexity and any accuracy and epsilon.
 
-    Few speakers make a system look more complex than it is. So each interval is centered on the score, and then widened
-    on one side by the bias that the resamples show.
+    It is Student's interval on the bootstrap's standard error. Few speakers make a system look more complex than it
+    is, so the interval is widened on one side by the bias that the resamples show.
     """
     from scipy.sparse import csc_array
+    from scipy.special import stdtrit
 
     if not isinstance(language, Language) or language.n_speakers < 2:
         raise ValueError("language must come from read_responses or load_wcs, and have two known speakers or more")
@@ -109,10 +110,10 @@ def speaker_intervals(
     own, intervals = _positions(game, iter([pooled])), {}
     del resampled["reward"]
     for name, values in resampled.items():
-        value, bias = own[name][0], values.mean() - own[name][0]
-        below, above = np.quantile(values - values.mean(), [0.025, 0.975])
-        low, high = value + min(below, 0) - max(bias, 0), value + max(above, 0) - min(bias, 0)
-        intervals[name] = float(max(low, 0)), float(high)
+        # Resamples of n speakers have only (n - 1) / n of the variance and the bias of new samples.
+        value, bias = own[name][0], (values.mean() - own[name][0]) * n / (n - 1)
+        margin = stdtrit(n - 1, 0.975) * values.std(ddof=1) * (n / (n - 1)) ** 0.5
+        intervals[name] = float(max(value - margin - max(bias, 0), 0)), float(value + margin - min(bias, 0))
     return intervals
 
 
