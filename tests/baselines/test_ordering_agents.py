@@ -191,7 +191,7 @@ def test_a_task_has_the_seeds_instance_and_tells_nothing_of_who_won():
     np.testing.assert_array_equal(tasks.pop().features, lewisgym.game(ID, instance_seed=4).features)
     for comparisons in (JUDGED, [pair[::-1] for pair in JUDGED]):
         table(Spy, comparisons=comparisons, horizon=1)
-    assert set(vars(tasks[0])) == {"observation_space", "action_space", "horizon", "features", "pairs"}
+    assert set(vars(tasks[0])) == {"observation_space", "action_space", "horizon", "n_runs", "features", "pairs"}
     np.testing.assert_array_equal(tasks[0].pairs, tasks[1].pairs)
 
 

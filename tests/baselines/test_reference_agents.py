@@ -92,7 +92,7 @@ class Counting:
     """Greedy on the mean reward of each observation and action, and now and then random."""
 
     def __init__(self, task, seed):
-        assert set(vars(task)) - {"observation_space", "action_space", "horizon", "role"} == {
+        assert set(vars(task)) - {"observation_space", "action_space", "horizon", "n_runs", "role"} == {
             "context_size",
             "n_features",
             "n_words",
