@@ -13,7 +13,7 @@ import lewisgym
 from lewisgym.experiments.statistics import bootstrap
 
 paper = Paper(__file__, __doc__)
-SEEDS = paper.size(3, 16)
+SEEDS = paper.size(2, 16)
 
 
 def run(name: str, rules: dict[str, Any], steps: int, **arguments: Any) -> lewisgym.Results:
@@ -145,7 +145,7 @@ def populations() -> None:
     results = run(
         "populations",
         dict.fromkeys(["n_speakers", "n_listeners"], paper.size(2, 4)),
-        2000,
+        1000,
         sweep={"mixing": [True, False]},
     )
     mixed, isolated = (results.select(mixing=mixing).table for mixing in (True, False))

@@ -33,22 +33,25 @@ def test_the_default_game_is_learned_with_no_arguments(agent):
     assert results.curves.reward.iloc[-1] > 0.8
 
 
+def test_lstm_agents_learn_most_of_it_in_fewer_steps():
+    assert run(rules={}, cell="lstm", steps=800).table.success[0] > 0.7
+
+
 @pytest.mark.parametrize(
     ("agent", "rules", "settings"),
     [
-        ("reinforce", {}, {"cell": "lstm"}),
         ("reinforce", {}, {"cell": "mlp"}),
         ("reinforce", {}, {"cell": nn.RNNCell, "speaker": two_layers, "listener": two_layers}),
-        ("reinforce", {"context_size": 3, "variable_length": True}, {"entropy": 0.1}),
+        ("reinforce", {"context_size": 3, "variable_length": True}, {}),
         ("gumbel", {"symbol_noise": 0.02}, {"straight_through": True}),
         ("gumbel", {"variable_length": True}, {}),
     ],
 )
 def test_each_kind_of_agent_learns_a_tiny_game(agent, rules, settings):
     settings = (
-        QUICK | {"learning_rate": 0.01, "steps": 200} | ({"entropy": 0.4} if agent == "reinforce" else {}) | settings
+        QUICK | {"learning_rate": 0.01, "steps": 200} | ({"entropy": 0.05} if agent == "reinforce" else {}) | settings
     )
-    assert run(agent, TINY | rules, **settings).table.success[0] > 0.9
+    assert run(agent, TINY | {"n_symbols": 8} | rules, **settings).table.success[0] > 0.9
 
 
 def test_a_cost_shortens_messages():

@@ -1,5 +1,7 @@
 """Populations of networks in the games of one word."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -17,7 +19,7 @@ def test_a_population_that_mixes_agrees_on_color_words():
     assert min(mixed.complexity, isolated.complexity) > 0.5
     assert mixed.cross_play == pytest.approx(mixed.reward, abs=0.02)
     assert mixed.cross_play > isolated.cross_play + 0.05
-    assert mixed.synchronization > isolated.synchronization + 0.3
+    assert mixed.synchronization > 3 * isolated.synchronization
 
 
 @pytest.mark.parametrize("agent", ["reinforce", "gumbel"])
@@ -32,6 +34,8 @@ def test_each_member_has_networks_of_its_own(agent):
 
 
 def test_a_population_starts_from_a_language_and_is_scored_under_noise():
-    rules = {"n_states": 3, "n_words": 3, "n_speakers": 2, "n_listeners": 2, "channel_noise": 0.1}
-    scores = run("Lewis-v0", rules, steps=1, start=np.eye(3)).table.iloc[0]
+    game = dataclasses.replace(
+        lewisgym.game("Lewis-v0", n_states=3, n_words=3, n_speakers=2, n_listeners=2), channel_noise=0.1
+    )
+    scores = run(game, {}, steps=1, start=np.eye(3)).table.iloc[0]
     assert min(scores.reward, scores.cross_play, scores.synchronization) > 0.9

@@ -128,7 +128,7 @@ class MessageTrainer(NeuralTrainer):
         # What is left to the game is checked as a number that may stand in for it.
         stand_in = self._with_defaults({"learning_rate": 1.0, "entropy": 0.0})
         super(MessageTrainer, stand_in).__post_init__()
-        checks.real("entropy", stand_in.entropy)
+        checks.real("entropy", stand_in.entropy, high=10**6)
         checks.flag("mixing", self.mixing)
         checks.flag("ease_of_learning", self.ease_of_learning)
 
@@ -138,7 +138,7 @@ class MessageTrainer(NeuralTrainer):
         width = game.max_length * (game.n_tokens + self.embedding_size + 4 * self.hidden)
         width += game.inputs.shape[1] * (game.context_size or 1) + sum(game.n_values or ())
         size = (self.hidden + self.batch_size) * width * population.n_pairs(game)
-        what = "the numbers per seed that hidden, batch_size, the game and its population need"
+        what = "the numbers per seed that hidden, embedding_size, batch_size and the game need"
         checks.whole(what, size, high=MAX_MESSAGE_ENTRIES)
 
     def is_built_in(self, game: MessageGame) -> bool:
