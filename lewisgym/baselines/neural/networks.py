@@ -85,6 +85,16 @@ class Stack:
         with torch.no_grad():
             return self.map(lambda *arguments: (function(*arguments),), *tensors)[0]
 
+    def part(self, networks: Networks) -> "Stack":
+        """Return the stack of `networks`, which holds some of this one's modules. Both share their tensors."""
+        stored = dict(zip(map(id, _tensors(self.module).values()), self.tensors.values(), strict=True))
+        part, own = copy.copy(self), _tensors(networks)
+        part.module, part._evaluating = networks, False
+        part.tensors = {name: stored[id(tensor)] for name, tensor in own.items()}
+        indices = {id(tensor): index for index, tensor in enumerate(own.values())}
+        part._places = [(*at[:2], indices[id(at[3])], at[3]) for at in self._places if id(at[3]) in indices]
+        return part
+
     def keep(self, slots: np.ndarray) -> None:
         """Drop all but these seeds."""
         if self.stacked:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lewisgym import registry
-from lewisgym.baselines.neural.networks import Networks, Stack, _tensors
+from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.training import Phase, Training
 
 
@@ -49,18 +49,7 @@ def new_population(training: Training) -> Stack:
 
 def pair_of(population: Stack, speaker: str, listener: str) -> Stack:
     """Return two members as a `speaker` and a `listener`, who share their tensors with the population."""
-    if speaker == "speaker":
-        return population
-    pair, stored = (
-        copy.copy(population),
-        dict(zip(map(id, _tensors(population.module).values()), population.tensors.values(), strict=True)),
-    )
-    pair.module, pair._evaluating = two_of(population.module, speaker, listener), False
-    own = _tensors(pair.module)
-    pair.tensors = {name: stored[id(tensor)] for name, tensor in own.items()}
-    index = {id(tensor): place for place, tensor in enumerate(own.values())}
-    pair._places = [(*place[:2], index[id(place[3])], place[3]) for place in pair._places if id(place[3]) in index]
-    return pair
+    return population if speaker == "speaker" else population.part(two_of(population.module, speaker, listener))
 
 
 def pairs(game: Any, population: Stack) -> list[Stack]:

@@ -26,7 +26,7 @@ NOISY_ROUNDS = 2**16
 class Training:
     """Holds what the seeds that train together share: a `NeuralTrainer`, the game on its device, random numbers."""
 
-    def __init__(self, trainer: Any, game: SignalingGame, block: Block) -> None:
+    def __init__(self, trainer: Any, game: Any, block: Block) -> None:
         self.trainer, self.block, self.device = trainer, block, block.device
         self.game, self.game_on_device = game, game.on(block.device)
         self.seeds = list(block.seeds)
