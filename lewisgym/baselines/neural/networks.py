@@ -44,6 +44,8 @@ class Stack:
             if tensor is not None
         ]
         if self.stacked:
+            # Once it has freed so large a block, glibc keeps a step's memory for the next, in place of new pages.
+            torch.empty(31 * 2**20, dtype=torch.uint8)
             each = [_tensors(networks) for networks in seeds]
             self.tensors = {name: _stacked([own[name] for own in each], like) for name, like in self.tensors.items()}
 
