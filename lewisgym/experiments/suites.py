@@ -144,7 +144,7 @@ def _constrained(name: str, sigma: float, tuning: bool) -> dict[str, Any]:
 
 
 SUITES = {
-    "signaling": Suite(2, 16, 4, signaling),
+    "signaling": Suite(2, 8, 4, signaling),
     "naming": Suite(2, 32, 4, naming),
     "bandits": Suite(2, 64, 8, bandits),
     "exploration": Suite(2, 32, 8, exploration),

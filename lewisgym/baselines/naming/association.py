@@ -87,7 +87,7 @@ class LateralInhibition(Greedy):
         return super().act(observation)
 
     def learn(self, observation: np.ndarray, action: int, reward: float, info: dict[str, Any]) -> None:
-        cue, shown = observation[:SPEAKS].argmax(), info["meaning"] != HIDDEN
+        cue, shown = int(observation[:SPEAKS].argmax()), info["meaning"] != HIDDEN
         if observation[SPEAKS]:
             meaning, signal = cue, action
         else:
