@@ -9,8 +9,8 @@ import numpy as np
 from lewisgym import checks
 from lewisgym.arrays import Stream, cumulative
 from lewisgym.baselines.accelerators import accelerated, accelerator_of
+from lewisgym.baselines.message import outcome
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, Unsuited, checkpoints, split_seed
-from lewisgym.evaluation.evaluate import evaluate
 from lewisgym.games.members import has_population
 from lewisgym.games.message import MessageRounds
 from lewisgym.games.recursive_numerals import RecursiveNumeralGame
@@ -109,7 +109,7 @@ class LexiconEvolution(Trainer):
         language, _ = self.speak(game, lexicon, np.arange(game.n_numbers))
         steps = np.array(checkpoints(self.generations))
         curve = {"generation": steps, **{name: np.array(values)[steps - 1] for name, values in history.items()}}
-        return Outcome(evaluate(game, language), {"language": language}, curve)
+        return outcome(game, language, None, curve)
 
 
 def word_chances(game: RecursiveNumeralGame) -> np.ndarray:

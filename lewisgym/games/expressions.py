@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import numbers
 import operator
 import re
@@ -75,6 +76,7 @@ def parse_system(system: Any, n_numbers: int) -> list[Expression]:
     return [parse(system.get(number, ""), f"the numeral for {number}") for number in range(1, n_numbers + 1)]
 
 
+@functools.lru_cache(maxsize=2**14)
 def value_of(expression: Expression) -> int:
     """Return what an expression comes to, which is 0 for the empty one."""
     stack = [0]

@@ -15,6 +15,7 @@ from lewisgym import metrics
 from lewisgym.baselines import LexiconEvolution
 from lewisgym.baselines.trainer import Block
 from lewisgym.envs.views import episode_of
+from lewisgym.envs.wrappers import record_scores
 from lewisgym.evaluation.recursive_numerals import language_of_system
 from lewisgym.games.recursive_numerals import RecursiveNumeralGame
 
@@ -98,6 +99,16 @@ def test_a_system_earns_its_exact_reward_in_the_vector_view(device):
     rewards = env.step(language[targets] if device is None else torch.tensor(language[targets]))[1]
     assert np.asarray(rewards) == pytest.approx(1 - 0.02 * (language[targets, 1:] < GAME.n_symbols).sum(1))
     assert np.asarray(rewards).mean() == pytest.approx(lewisgym.evaluate(GAME, DECIMAL)["reward"], abs=0.002)
+
+
+@pytest.mark.parametrize("copies", [None, 50])
+def test_scores_are_recorded(copies):
+    arguments, said = {"role": "speaker", "partner": "literal", "need": np.arange(1, 100) == 3}, action(1, 2, "+")
+    env = record_scores(gym.make_vec(ID, copies, **arguments) if copies else gym.make(ID, **arguments), window=100)
+    for _ in range(100):
+        env.reset()
+        env.step(np.tile(said, (copies, 1)) if copies else said)
+    assert env.scores() == pytest.approx({"reward": 0.96, "success": 1, "length": 3, "lexicon_size": 2})
 
 
 def test_a_system_as_the_partner_of_a_listener():

@@ -62,5 +62,5 @@ class RecursiveNumeralEpisode(MessageEpisode):
 class RecursiveNumeralVectorEnv(MessageVectorEnv):
     """Copies of the recursive numeral game's Gymnasium view in lockstep."""
 
-    def tracker(self, window: int | None) -> NumeralTracker:
+    def tracker(self, window: int | None) -> Any:
         return NumeralTracker(self, window)

@@ -30,7 +30,10 @@ def length_by_lexicon_size(results: Results) -> Figure:
             for exact, runs in part.table.groupby(part.table["coverage"] == 1):
                 label = style.as_text(part.title + ("" if exact else " (some numbers have no exact numeral)"))
                 marks = {"marker": "o" if exact else "x", "label": label, "alpha": 0.7, "linewidths": 1, "zorder": 3}
-                ax.scatter(runs["lexicon_size"] + offset, runs["length"], 14, color_of(part, index), **marks)
+                # An exact system that was moved aside could seem to beat the frontier.
+                ax.scatter(
+                    runs["lexicon_size"] + (0 if exact else offset), runs["length"], 14, color_of(part, index), **marks
+                )
         style.legend(ax)
     return figure
 
