@@ -10,15 +10,22 @@ from PIL import Image, ImageDraw
 from scipy import stats
 
 import lewisgym
+from lewisgym.experiments.pictures import message
 from lewisgym.experiments.statistics import bootstrap
 
 paper = Paper(__file__, __doc__)
 SEEDS = paper.size(2, 16)
 
 
-def run(name: str, rules: dict[str, Any], steps: int, **arguments: Any) -> lewisgym.Results:
-    settings = {"steps": paper.size(10, steps)} | arguments.pop("agent_kwargs", {})
-    return paper.run(name, "Message-v0", "reinforce", seeds=SEEDS, env_kwargs=rules, agent_kwargs=settings, **arguments)
+def run(name: str, agent: str, rules: dict[str, Any], settings: dict[str, Any], sweep: Any = None) -> lewisgym.Results:
+    arguments = {"seeds": SEEDS, "env_kwargs": rules, "agent_kwargs": settings, "sweep": sweep}
+    if paper.options.quick:  # Each folder's report would take longer than its runs.
+        return lewisgym.run("Message-v0", agent, workers=1, progress=False, **arguments)
+    return paper.run(name, "Message-v0", agent, **arguments)
+
+
+def reinforce(name: str, rules: dict[str, Any], steps: int, sweep: Any = None, **settings: Any) -> lewisgym.Results:
+    return run(name, "reinforce", rules, {"steps": paper.size(2, steps), **settings}, sweep)
 
 
 def correlation(first: Any, second: Any) -> Any:
@@ -38,9 +45,8 @@ def iterated_learning() -> None:
     settings = paper.size({"generations": 2, "phase_steps": 10, "imitation_steps": 5, "listener_steps": 5}, {})
     eased = {"ease_of_learning": True}
     conditions = {"both": eased, "play": {"transmission": False, **eased}, "transmission": {"communication": False}}
-    arguments = {"env_kwargs": rules, "agent_kwargs": settings, "sweep": {"pressure": conditions}}
-    results = paper.run("iterated", "Message-v0", "iterated", seeds=SEEDS, **arguments)
-    paper.save("messages-topsim", results.figures()["structure_over_time"])
+    results = run("iterated", "iterated", rules, settings, {"pressure": conditions})
+    paper.save("messages-topsim", message.structure_over_time(results))
     both, play, transmission = (results.select(pressure=name).table for name in conditions)
     first = results.select(pressure="both").curves.query("generation == 1").topsim
 
@@ -69,10 +75,10 @@ def iterated_learning() -> None:
 
 
 def generalization() -> None:
-    small = run("world-25", {"n_attributes": 2, "holdout": 0.2}, 2000).table
-    usual = run("world-125", {}, 2000).table
+    small = reinforce("world-25", {"n_attributes": 2, "holdout": 0.2}, 2000).table
+    usual = reinforce("world-125", {}, 2000).table
     rules = {"n_attributes": 4, "n_symbols": 20, "max_length": 5}
-    large = run("world-625", rules, 3000, agent_kwargs={"learning_rate": 0.005}).table
+    large = reinforce("world-625", rules, 3000, learning_rate=0.005).table
     held_out = [table.holdout_success for table in (small, usual, large)]
     paper.claim(
         "4. Larger worlds generalize",
@@ -84,14 +90,14 @@ def generalization() -> None:
         "4. They do so without compositionality",
         f"`posdis` {mean(large.posdis)} with 625 and {mean(usual.posdis)} with 125, where its correlation with "
         f"`holdout_success` is {rank}",
-        mean(large.posdis).high < 0.3 and rank.low <= 0,
+        mean(large.posdis).high < 0.3 < mean(large.holdout_success).low and rank.low <= 0,
     )
 
 
 def lengths() -> None:
     rules = {"n_values": [30], "need": "zipf", "holdout": 0, "n_symbols": 5, "max_length": 8, "variable_length": True}
-    results = run("lengths", rules, 3000, sweep={"length_cost": [0, 0.2]})
-    paper.save("messages-lengths", results.figures()["lengths"])
+    results = reinforce("lengths", rules, 3000, sweep={"length_cost": [0, 0.2]})
+    paper.save("messages-lengths", message.lengths(results))
     free, costly = (results.select(length_cost=cost).table for cost in (0, 0.2))
     paper.claim(
         "5. Messages are needlessly long",
@@ -133,7 +139,7 @@ def pictures() -> None:
     else:
         draw_shapes(paper.out / "shapes")
         np.save(stored, features := lewisgym.datasets.embed_pictures(paper.out / "shapes").to_numpy())
-    table = run("pictures", {"features": features, "context_size": 5}, 1000).table
+    table = reinforce("pictures", {"features": features, "context_size": 5}, 1000).table
     paper.claim(
         "6. Image features suffice",
         f"`success` {mean(table.success)}, and {mean(table.holdout_success)} held out; chance is 0.2",
@@ -142,7 +148,7 @@ def pictures() -> None:
 
 
 def populations() -> None:
-    results = run(
+    results = reinforce(
         "populations",
         dict.fromkeys(["n_speakers", "n_listeners"], paper.size(2, 4)),
         1000,

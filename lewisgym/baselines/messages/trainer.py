@@ -51,6 +51,8 @@ class MessageTrainer(NeuralTrainer):
 
     block_sizes: ClassVar[Mapping[str, int]] = {"cpu": 16, "cuda": 64}
     populations: ClassVar[bool] = True
+    privileged: ClassVar[bool] = True
+    """The listener is shown the target, so a benchmark never ranks against these learners."""
 
     def networks(self, game: MessageGame) -> Networks:
         return players.build(game, **self._architecture, speaker=self.speaker, listener=self.listener)
