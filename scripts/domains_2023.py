@@ -19,7 +19,10 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 CONDITIONS = {"IL": {"communication": False}, "IL+C": {}, "C": {"transmission": False}}
 EFFORT = paper.size({"generations": 1, "phase_steps": 30}, {"generations": 20})
-DOMAINS = {"Demonstratives": "Demonstrative-v0", "Kinship": "Kinship-v0"}
+DOMAINS = {
+    "Demonstratives": ("Demonstrative-v0", datasets.load_demonstratives),
+    "Kinship": ("Kinship-v0", datasets.load_kinship),
+}
 
 
 class UnscaledGame(LewisGame):
@@ -43,6 +46,11 @@ def iterate(name: str, game: LewisGame) -> pd.DataFrame:
     return paper.run(name, game, "iterated", **arguments).table
 
 
+def sample(languages: dict) -> dict:
+    """All of a survey's languages, or a few in a quick run."""
+    return dict(list(languages.items())[:: paper.size(100, 1)])
+
+
 def all_partitions(size: int) -> np.ndarray:
     """(partitions, size, size) every speaker that has one word for each meaning."""
     maps = [[0]]
@@ -55,7 +63,7 @@ def kin_costs(ego: str) -> pd.DataFrame:
     """The communicative cost of each system for one ego, and its mean cost with the terms shuffled."""
     need, rng = lewisgym.game("Kinship-v0", ego=ego).need, np.random.default_rng(0)
     rows = {}
-    for row, language in datasets.load_kinship(ego).items():
+    for row, language in sample(datasets.load_kinship(ego)).items():
         orders = rng.permuted(np.tile(np.arange(len(need)), (paper.size(2, 200), 1)), axis=1)
         rows[row] = (
             metrics.surprisal(need, language.speaker),
@@ -64,11 +72,11 @@ def kin_costs(ego: str) -> pd.DataFrame:
     return pd.DataFrame(rows, ["attested", "shuffled"]).T
 
 
-games = {name: lewisgym.game(id, attested=True) for name, id in DOMAINS.items()}
+games = {name: lewisgym.game(id, attested=sample(load())) for name, (id, load) in DOMAINS.items()}
 humans = {name: attested_scores(game) for name, game in games.items()}
 
 game, human = games["Demonstratives"], humans["Demonstratives"]
-partitions = all_partitions(game.n_meanings)[:: paper.size(20, 1)]
+partitions = all_partitions(game.n_meanings)[:: paper.size(200, 1)]
 possible = pd.DataFrame(metrics.efficiency(game.need, partitions, game.meanings, metrics.curve_of(game))._asdict())
 possible["terms"] = partitions.any(1).sum(1)
 paper.claim(
@@ -94,7 +102,7 @@ paper.claim(
     mean(costs.shuffled - costs.attested).low > 0,
 )
 game, human = games["Kinship"], humans["Kinship"]
-tables = game.attested.tables[:: paper.size(50, 1)]
+tables = game.attested.tables
 shuffled = pd.concat(pd.DataFrame(metrics.controls(game, own, 10, n)["permutations"]) for n, own in enumerate(tables))
 by_system = shuffled.epsilon.to_numpy().reshape(len(tables), -1).mean(1)
 paper.claim(

@@ -1,7 +1,6 @@
 """Surveys of spatial demonstratives and of kin terms, which are downloaded on first need."""
 
 import csv
-import itertools
 from collections import defaultdict
 
 import numpy as np
@@ -40,7 +39,9 @@ def load_demonstratives() -> dict[str, Language]:
             words[row["Language"].strip()][row["Type"]][row["Relation"].lower()].add(row["Word"])
     languages = {}
     for name, own in words.items():
-        filled = list(itertools.accumulate((own[each] for each in DISTANCES), lambda nearer, this: this or nearer))
+        filled = [own[DISTANCES[0]]]
+        for distance in DISTANCES[1:]:
+            filled.append(own[distance] or filled[-1])
         terms = [" / ".join(sorted(cells[each])) or "(none)" for each in ORIENTATIONS for cells in filled]
         languages[name] = Language.from_words(name, DEMONSTRATIVES, terms)
     return languages
@@ -54,9 +55,9 @@ def load_kinship(ego: str = "male") -> dict[int, Language]:
     checks.one_of("ego", ego, KIN_TYPES)
     url = f"{downloads.GITHUB}/{FOLDER}/murdock_kinship/rwpartitions.txt"
     rows = np.loadtxt(downloads.downloaded("the survey of kin terms", url, KINSHIP_SHA256), dtype=int)
-    complete = (rows[:, np.concatenate(list(KIN_COLUMNS.values()))] >= 0).all(1)
+    of_both_egos = np.concatenate(list(KIN_COLUMNS.values()))
     return {
         number: Language.from_words(str(number), KIN_TYPES[ego], row[KIN_COLUMNS[ego]].tolist(), int(row[0]))
         for number, row in enumerate(rows, 1)
-        if complete[number - 1]
+        if row[of_both_egos].min() >= 0
     }

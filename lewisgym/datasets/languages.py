@@ -43,9 +43,14 @@ class Language:
         return counts / counts.sum(1, keepdims=True)
 
     @property
+    def named(self) -> np.ndarray:
+        """(meanings,) whether each has any response."""
+        return np.count_nonzero(self.counts, axis=1) > 0
+
+    @property
     def unnamed(self) -> tuple[str, ...]:
         """The meanings with no response."""
-        return tuple(self.meanings[meaning] for meaning in np.flatnonzero(~self.counts.any(1)))
+        return tuple(self.meanings[meaning] for meaning in np.flatnonzero(~self.named))
 
     @property
     def n_speakers(self) -> int:

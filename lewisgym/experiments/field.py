@@ -79,7 +79,7 @@ def score(
         labels = {} if len(conditions) == 1 else {"condition": str(condition)}
         settings.append(make_setting(game, kind, {}, tuple(range(len(own))), labels=labels))
     # Each set of meanings needs its own curve, and only those are worth starting workers for.
-    curves = len({each.language.counts.any(1).tobytes() for each in systems}) if game.meanings is not None else 0
+    curves = len({each.language.named.tobytes() for each in systems}) if game.meanings is not None else 0
     return execute(settings, workers=None if curves > MOST_CURVES_IN_PROCESS else 1, out=out)
 
 
@@ -99,7 +99,7 @@ def _digest(systems: list[NamedSystem]) -> str:
 
 
 def _check_gaps(game: SignalingGame, language: Language) -> None:
-    if not game.need[language.counts.any(1)].any():
+    if not game.need[language.named].any():
         raise ValueError(f"{checks.shown(language.name)} names no meaning that has any need")
     if unnamed := _unnamed(game, language):
         listed = " ".join(unnamed[:MOST_LISTED]) + " ..." * (len(unnamed) > MOST_LISTED)
@@ -108,7 +108,7 @@ def _check_gaps(game: SignalingGame, language: Language) -> None:
 
 
 def _unnamed(game: SignalingGame, language: Language) -> list[str]:
-    return [game.label(meaning) for meaning in np.flatnonzero((game.need > 0) & ~language.counts.any(1)).tolist()]
+    return [game.label(meaning) for meaning in np.flatnonzero((game.need > 0) & ~language.named).tolist()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +130,7 @@ class FieldData(Trainer):
         games: dict[bytes, SignalingGame] = {}
         outcomes = []
         for language, listener in (self.systems[index] for index in block.wanted):
-            named = language.counts.any(1)
+            named = language.named
             if named.tobytes() not in games:
                 games[named.tobytes()] = game.restricted_to(named)
             own = games[named.tobytes()]

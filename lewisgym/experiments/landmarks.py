@@ -56,7 +56,7 @@ def _beside(part: Part, means: dict[Any, float], need: Any = None) -> Landmarks:
     People's reward is that of a best response, so runs that have listeners get that score too.
     """
     game, speakers, listeners = part.game, part.systems.get("speaker"), part.systems.get("listener")
-    if speakers is None or not speakers.any(-1)[:, game.need > 0].all():
+    if speakers is None or not speakers[:, game.need > 0].any(-1).all():
         return {}
     need = need or part.settings["env_kwargs"].get("need")
     title, human_reward = f"human mean, {need} need" if isinstance(need, str) else "human mean", means.pop("reward")

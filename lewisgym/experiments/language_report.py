@@ -110,7 +110,7 @@ def _map(part: Part, row: int) -> dict[str, Any]:
     """Return the rows of a language's map, which shows each meaning's likeliest term, and its legend."""
     speaker, labels, terms = speaker_of(part, row), part.game.labels, terms_of(part, row)
     terms = np.arange(speaker.shape[1]).astype(str) if terms is None else terms
-    words, named = metrics.mode_map(speaker), speaker.any(1)
+    words, named = metrics.mode_map(speaker), speaker.sum(1) > 0
     used = list(dict.fromkeys(words[named].tolist()))
     if on_chart := labels == munsell_chart().cells:
         colors = lab_to_rgb(speaker[:, used].T @ munsell_chart().lab / speaker[:, used].sum(0)[:, None])

@@ -41,16 +41,16 @@ def attested_in(game: Any, source: Any) -> Attested | None:
         return None
     needed = game.need > 0
     if isinstance(source, Attested):
-        if len(source.shares) == len(needed) and all(table.any(1)[needed].all() for table in source.tables):
+        if len(source.shares) == len(needed) and all(table[needed].any(1).all() for table in source.tables):
             return source
         source = dict(zip(source.names, source.tables, strict=True))
     try:
         languages = read_languages(game, source)
     except (ValueError, TypeError) as error:
         raise type(error)(f"attested: {error}") from None
-    whole = [each for each in languages if each.counts.any(1)[needed].all()]
-    if gaps := [each for each in languages if not each.counts.any(1)[needed].all()]:
-        meaning = game.label(int((needed & ~gaps[0].counts.any(1)).argmax()))
+    whole = [each for each in languages if each.named[needed].all()]
+    if gaps := [each for each in languages if not each.named[needed].all()]:
+        meaning = game.label(int((needed & ~gaps[0].named).argmax()))
         message = (
             f"{len(gaps)} of the {len(languages)} attested languages lack a word for some meaning, as "
             f"{checks.shown(gaps[0].name)} does for {meaning!r}; give such meanings a word, or a need of 0"

@@ -100,7 +100,7 @@ def speaker_intervals(
         raise ValueError("language must come from read_responses or load_wcs, and have two known speakers or more")
     checks.whole("resamples", resamples, MIN_RESAMPLES, MAX_DRAWS)
     language, n = as_language(game, language.name, language), language.n_speakers
-    game, pooled = game.restricted_to(language.counts.any(1)), language.counts
+    game, pooled = game.restricted_to(language.named), language.counts
     speaker, meaning, word, count = language.responses  # type: ignore[misc]
     by_speaker = csc_array((count, (meaning * pooled.shape[1] + word, speaker)), (pooled.size, n))
     draws = np.random.default_rng(seed).multinomial(n, np.full(n, 1 / n), resamples)

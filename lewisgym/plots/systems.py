@@ -96,7 +96,12 @@ def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float, ter
         chips = np.flatnonzero(opacity)[np.unique(words[opacity > 0], return_index=True)[1]]
         if len(chips) <= MOST_TICKS:
             patches = [Patch(color=colors[chip], label=style.short(terms[words[chip]], 12)) for chip in chips]
-            place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.08), "ncols": 6, "columnspacing": 1}
+            place: dict[str, Any] = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.5, -0.08),
+                "ncols": 6,
+                "columnspacing": 1,
+            }
             ax.legend(handles=patches, frameon=False, fontsize=8, handlelength=1, handletextpad=0.4, **place)
     return legible(ax)
 
