@@ -17,10 +17,8 @@ from lewisgym import checks
 from lewisgym.baselines.accelerators import accelerator_of
 from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.networks import Networks, Stack
-from lewisgym.baselines.neural.play import Play
 from lewisgym.baselines.neural.training import Phase, Training
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, split_seed
-from lewisgym.games.signaling import SignalingGame
 
 MAX_SEED_ENTRIES = 2**21
 """The most numbers in one seed's largest tensors together."""
@@ -51,8 +49,8 @@ class NeuralTrainer(Trainer):
         """Return one seed's untrained modules."""
 
     @abstractmethod
-    def play(self, game: Any, networks: Networks, rounds: Any, inputs: Tensor, baseline: Tensor) -> Play:
-        """Play one seed's batch of rounds, in which the speaker reads (batch, ...) `inputs`."""
+    def play(self, game: Any, networks: Networks, rounds: Any, inputs: Tensor, baseline: Tensor) -> Any:
+        """Play one seed's batch of rounds, in which the speaker reads (batch, ...) `inputs`, and return a `Play`."""
 
     @abstractmethod
     def loss(self, play: Any) -> Tensor:
@@ -78,7 +76,7 @@ class NeuralTrainer(Trainer):
         """Return a phase of play in which the named modules learn."""
         return Phase(training, networks, learners)
 
-    def check(self, game: SignalingGame) -> None:
+    def check(self, game: Any) -> None:
         width = game.n_meanings + game.n_words + game.features.shape[1] + self.hidden
         size = (self.hidden + self.batch_size) * width + game.n_meanings * game.n_words
         if size > MAX_SEED_ENTRIES:

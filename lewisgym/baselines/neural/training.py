@@ -203,5 +203,5 @@ class Adam:
         found = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         gradients = [own.permute(order).contiguous() for own, order in zip(found, self._orders, strict=True)]
         defaults: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
-        state: Any = self._views, gradients, self._means, self._squares, [], self._steps
+        state: tuple[Any, Any, Any, Any, Any, Any] = self._views, gradients, self._means, self._squares, [], self._steps
         adam(*state, fused=True, lr=self._learning_rate, maximize=False, **defaults)
