@@ -34,7 +34,7 @@ def test_the_default_game_is_learned_with_no_arguments(agent):
 
 
 def test_lstm_agents_learn_most_of_it_in_fewer_steps():
-    assert run(rules={}, cell="lstm", steps=800).table.success[0] > 0.7
+    assert run(rules={}, seeds=2, cell="lstm", steps=1200).table.success.mean() > 0.7
 
 
 @pytest.mark.parametrize(

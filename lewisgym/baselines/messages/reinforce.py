@@ -55,16 +55,16 @@ class MessageReinforce(MessagePolicyGradient, FixedStepsTrainer):
 
     steps: int = 2000
     learning_rate: Any = None
-    """0.01, or 0.003 in a context and with variable length."""
+    """0.01, or 0.003 in a context, with LSTMs, and with variable length."""
     entropy: Any = None
-    """The weight of the bonus for the mean entropy per symbol: 0.2, 0.1 in a context, 0.5 with variable length."""
+    """The bonus for mean entropy per symbol: 0.2, or 0.1 in a context and with LSTMs, or 0.5 with variable length."""
 
     def defaults_for(self, game: MessageGame) -> dict[str, float]:
         if game.variable_length:
             return {"learning_rate": 0.003, "entropy": 0.5}
-        return (
-            {"learning_rate": 0.003, "entropy": 0.1} if game.context_size else {"learning_rate": 0.01, "entropy": 0.2}
-        )
+        if game.context_size or self.cell == "lstm":
+            return {"learning_rate": 0.003, "entropy": 0.1}
+        return {"learning_rate": 0.01, "entropy": 0.2}
 
     def learn(self, training: Training) -> list[Outcome]:
         game, networks, progress = training.game, new_population(training), Progress(training)
