@@ -128,5 +128,5 @@ def _one_hot(name: str, column: Column) -> tuple[np.ndarray, list[str]]:
     if (empty := column.map(len) == 0).any():
         raise ValueError(f"{name} has no value in row {empty.argmax() + 1}")
     checks.whole(f"rows × different values in {name}", len(empty) * len(column.texts), high=MAX_ENTRIES)
-    order = np.lexsort([column.texts, [*map(as_number, column.texts)]])
+    order = np.lexsort([np.array(column.texts), np.array([*map(as_number, column.texts)])])
     return (column.codes[:, None] == order).astype(float), [column.texts[place] for place in order]

@@ -40,11 +40,9 @@ def compare(results: Any, first: str, other: Any, second: str) -> pd.DataFrame:
     checks.one_of("agent", second, agents_of(other))
     rows = list(_score_rows(results, first, other, second))
     for labels, own in _parts(results, first):
-        alike = [
-            (own.settings["game_digest"], labels) == (part.settings["game_digest"], named) and part
-            for named, part in _parts(other, second)
-        ]
-        for theirs in filter(None, alike):
+        for named, theirs in _parts(other, second):
+            if (named, theirs.settings["game_digest"]) != (labels, own.settings["game_digest"]):
+                continue
             tables = own.table.set_index("seed").align(theirs.table.set_index("seed"), join="inner")
             one, two = (table.select_dtypes(["number", "bool"]).astype(float) for table in tables)
             measures = [name for name in own.table if name in one and name in two and len(one)]
