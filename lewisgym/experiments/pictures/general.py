@@ -32,7 +32,12 @@ def in_rounds(part: Part) -> pd.DataFrame:
 def learning_curves(results: Results) -> Figure | None:
     """A panel for each measure that was followed over time."""
     parts = [(index, part, in_rounds(part)) for index, part in enumerate(results.parts) if len(part.curves)]
-    panels = dict.fromkeys((curves.columns[1], measure) for *_, curves in parts for measure in curves.columns[2:])
+    panels = dict.fromkeys(
+        (curves.columns[1], measure)
+        for *_, curves in parts
+        for measure in curves.columns[2:]
+        if curves[measure].notna().any()
+    )
     if not panels:
         return None
     columns = min(len(panels), 3)
@@ -43,6 +48,7 @@ def learning_curves(results: Results) -> Figure | None:
         for index, part, curves in parts:
             if {time, measure} <= set(curves):
                 plots.learning_curve(curves, time, measure, ax, part.title, color_of(part, index))
+        ax.locator_params(axis="x", nbins=5)
     style.legend_beside(figure)
     figure.suptitle("Median and quartiles over seeds", fontsize="medium")
     return figure
