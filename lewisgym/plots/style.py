@@ -26,6 +26,8 @@ COLORS = (
     "#EE3377",
     "#DDCC77",
 )
+MOST_ENTRIES_INSIDE = 7
+"""A longer legend stands beside its panel, where it hides no point."""
 CHANCE = "#999999"
 """Random play has this color everywhere."""
 
@@ -65,7 +67,9 @@ def short(name: Any, most: int = 32) -> str:
 
 def legend(ax: Axes, **options: Any) -> None:
     """A legend, unless it would be empty or too long to read."""
-    if 0 < len(ax.get_legend_handles_labels()[0]) <= len(COLORS) + 3:
+    if (count := len(ax.get_legend_handles_labels()[0])) > MOST_ENTRIES_INSIDE and "bbox_to_anchor" not in options:
+        options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    if 0 < count <= len(COLORS) + 3:
         legible(ax.legend(**{"frameon": False, "fontsize": "small", **options}))
 
 
