@@ -9,6 +9,7 @@ A comment on the line above a block changes that:
 - `<!-- needs: ray -->` and `<!-- needs: tianshou -->` run it only where that library is installed.
 """
 
+import functools
 import importlib.util
 import re
 import shlex
@@ -41,7 +42,11 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
         if note == "needs: survey":
             request.getfixturevalue("survey")
         if note.startswith("file: "):
-            Path(note.removeprefix("file: ")).write_text(code)
+            file = Path(note.removeprefix("file: "))
+            file.write_text(code)
+            # Other tests' modules may have the same name.
+            sys.modules.pop(file.stem, None)
+            request.addfinalizer(functools.partial(sys.modules.pop, file.stem, None))
             importlib.invalidate_caches()
         elif note == "run":
             for line in code.splitlines():

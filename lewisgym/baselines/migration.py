@@ -13,7 +13,7 @@ from lewisgym.baselines.constrained.explorer import Explorer
 from lewisgym.baselines.ordering.ranker import Ranker
 from lewisgym.games.trees import Tree
 
-PARTS = ("baselines.bandits.learner", "baselines.constrained", "baselines.ordering", "metrics")
+PARTS: tuple[str, ...] = ("baselines.bandits.learner", "baselines.constrained", "baselines.ordering", "metrics")
 PARTS += ("games.constrained", "games.polytope", "games.pairs")
 """Where release 0.1 kept the classes that these three were made of."""
 RANKERS = {"Guro": "guro", "GuroHybrid": "guro-hybrid", "BayesGuro": "bayes-guro"}

@@ -89,7 +89,7 @@ class PolicyGradient(PairTrainer):
         super().__post_init__()
         checks.one_of("activation", self.activation, modules.ACTIVATIONS)
         checks.flag("embedding", self.embedding)
-        checks.real("entropy", self.entropy)
+        checks.real("entropy", self.entropy, high=10**6)
 
 
 @accelerated("kernels.reinforce:ReinforceKernel")

@@ -73,6 +73,7 @@ class SB3Agent(Trainer):
     }
 
     def __post_init__(self) -> None:
+        checks.flag("relabeled", self.relabeled)
         if isinstance(self.algorithm, str):
             object.__setattr__(self, "algorithm", _named(self.algorithm).__name__)
         for name, high in {"steps": MAX_STEPS, "rounds": MAX_STEPS, "n_envs": MAX_COPIES}.items():

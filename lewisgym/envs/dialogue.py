@@ -69,7 +69,8 @@ class DialogueEpisode(Episode):
         return [Vocabulary(game.n_words, words, says), Vocabulary(game.n_questions, questions, asks)]
 
     def seed(self, rng: np.random.Generator) -> None:
-        self.stream, self._drawn = Stream(rng), []
+        self.stream = Stream(rng)
+        self._drawn: list[Any] = []
 
     def reset(self) -> None:
         if not self._drawn:
@@ -140,7 +141,7 @@ class DialogueEpisode(Episode):
             return " -> ".join([f"context {' '.join(map(str, self.context))}: target {target}", *said, *ending])
         palettes = {"w": spectrum(game.n_words), "q": 0.6 * spectrum(game.n_questions)}
         names = tree.text(exchange).split()
-        rows = [(palettes[name[0]], int(name[1:])) for name in names]
+        rows: list[tuple[Any, int | None]] = [(palettes[name[0]], int(name[1:])) for name in names]
         rows += [(np.full((1, 3), 0.9), None)] * (2 * len(tree.levels) - (not game.listener_opens) - len(rows))
         objects = spectrum(game.n_objects)
         return rendering.rows([(objects, target), *rows, (objects, guess)])

@@ -3,6 +3,7 @@ so that the compiler vectorizes them. A result is (pairs,), with row i's pairs (
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def edit_distances(messages: np.ndarray, lengths: np.ndarray, places: np.ndarray
 
 
 @inlined
-def _ones(bits: int) -> int:
+def _ones(bits: Any) -> int:
     """How many bits are set. A narrower integer must not be negative."""
     bits = np.int64(bits)
     bits -= (bits >> 1) & 0x5555555555555555

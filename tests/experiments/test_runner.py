@@ -52,6 +52,9 @@ def test_each_seat_has_its_own_agent_and_learns_nothing_hidden():
         def act(self, observation):
             return 0
 
+        def probabilities(self, observations):
+            return np.eye(3)[[0] * len(observations)]
+
         def learn(self, observation, action, reward, info):
             self.seen.add((observation.tobytes(), repr(info)))
 
@@ -61,7 +64,11 @@ def test_each_seat_has_its_own_agent_and_learns_nothing_hidden():
         "observation_space",
         "action_space",
         "horizon",
+        "n_runs",
         "role",
+        "cues",
+        "units",
+        "reward_range",
     ]
     assert (len(speaker.seen), len(listener.seen)) == (3, 1)
     assert speaker.seed != listener.seed

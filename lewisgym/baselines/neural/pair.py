@@ -109,6 +109,7 @@ class PairTrainer(NeuralTrainer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        checks.flag("relabeled", self.relabeled)
         if self.feature_spread is not None:
             checks.positive("feature_spread", self.feature_spread)
         for name in PLAYERS:

@@ -37,7 +37,7 @@ def new_population(training: Training) -> Stack:
         return training.new_networks()
 
     def one_seed() -> Networks:
-        modules = {}
+        modules: dict[str, Any] = {}
         for speaker, listener in home_pairs(training.game):
             pair = training.trainer.networks(training.game)
             # A factory may hand out the same module every time.
@@ -142,9 +142,10 @@ class PopulationPhase(Phase):
         for step in range(len(batches[0])):
             for speaker, listener in self.partners():
                 pair, at = kernel[speaker], (slice(step, step + 1), slice(None), speaker)
-                pair._kernel.nets = self._nets[speaker][0], self._nets[listener][1]
+                compiled: Any = pair._kernel
+                compiled.nets = self._nets[speaker][0], self._nets[listener][1]
                 pair.rounds = self.rounds.at(at)
-                pair.accelerated_steps(pair._kernel, [batches[0][at]])
+                pair.accelerated_steps(compiled, [batches[0][at]])
         for index, pair in enumerate(kernel):
             self.earned[:, index] += pair.earned
             pair.earned.zero_()
