@@ -19,7 +19,7 @@ def duration(seconds: float) -> str:
 
 def cells(row: benchmarks.Row) -> list[str]:
     ratio = row.baseline_seconds / row.seconds
-    goal = "" if row.goal is None else f"{row.goal:.3g}×" + ", missed" * (ratio < row.goal)
+    goal = "" if row.goal is None else f"{row.goal:,.4g}×" + (", missed" if ratio < row.goal else "")
     ours, times = ("not measured", "") if math.isnan(ratio) else (duration(row.seconds), f"{ratio:,.1f}×")
     return [row.work, ours, row.baseline, duration(row.baseline_seconds), times, goal]
 

@@ -60,7 +60,7 @@ def rows() -> Iterator[Row]:
         def track(game: Any = game, seeds: int = seeds) -> int:
             return lewisgym.run(game, "ctns", seeds=seeds, workers=1).table["pulls"].sum()
 
-        yield Row(f"A ctns step {title}", seconds(track, track()), "One SLSQP solve", slsqp(game, starts), 100)
+        yield Row(f"A ctns step {title}", seconds(track, track()), "One SLSQP solve", slsqp(game, starts), 1000)
 
     for n_items, n_features, seeds, calls in ((100, 10, 20, 500), (6000, 75, 1, 1)):
         game = lewisgym.game("Ordering-v0", n_items=n_items, n_features=n_features)

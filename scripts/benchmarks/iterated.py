@@ -61,7 +61,7 @@ def our_generations(n_words: int) -> None:
 
 def rows() -> Iterator[Row]:
     lewisgym.run("Color-v0", "iterated", agent_kwargs={"generations": 1, "phase_steps": 10}, progress=False)
-    for n_words, goal in ((10, 30), (100, 15)):
+    for n_words, goal in ((10, 50), (100, 30)):
         plain = seconds(functools.partial(plain_generations, n_words), repeats=2)
         ours = seconds(functools.partial(our_generations, n_words), SEEDS * GENERATIONS, repeats=1, warm_up=False)
         yield Row(f"A generation of `iterated`, {n_words} words, per seed of 64", ours, "Plain PyTorch", plain, goal)

@@ -62,11 +62,11 @@ def everyday_pragmatic() -> None:
 
 
 def rows() -> Iterator[Row]:
-    for id, agent, steps, everyday in (
-        ("Numeral-v0", "dropout-thompson", DropoutThompson.steps, everyday_dropout_thompson),
-        ("Reference-v0", "pragmatic", Pragmatic.steps, everyday_pragmatic),
+    for id, agent, steps, everyday, goal in (
+        ("Numeral-v0", "dropout-thompson", DropoutThompson.steps, everyday_dropout_thompson, 12),
+        ("Reference-v0", "pragmatic", Pragmatic.steps, everyday_pragmatic, 10),
     ):
         lewisgym.run(id, agent, agent_kwargs={"steps": 10}, workers=1)
         ours = seconds(lambda: lewisgym.run(id, agent, SEEDS, workers=1), SEEDS, repeats=1, warm_up=False)  # noqa: B023
         theirs = seconds(everyday, EVERYDAY_STEPS / steps)
-        yield Row(f"A run of `{agent}`, per seed, {SEEDS} seeds", ours, "One run in everyday PyTorch", theirs, 10)
+        yield Row(f"A run of `{agent}`, per seed, {SEEDS} seeds", ours, "One run in everyday PyTorch", theirs, goal)

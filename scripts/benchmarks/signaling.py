@@ -52,13 +52,13 @@ def gymnasium_rounds() -> None:
 def rows() -> Iterator[Row]:
     peer = seconds(open_spiel_rounds, ROUNDS)
     for view, rounds in (("AEC", aec_rounds), ("Parallel", parallel_rounds), ("Gymnasium", gymnasium_rounds)):
-        yield Row(f"A Lewis round, {view}", seconds(rounds, ROUNDS), "OpenSpiel", peer, 3)
+        yield Row(f"A Lewis round, {view}", seconds(rounds, ROUNDS), "OpenSpiel", peer, 4)
 
     env = gym.make_vec("lewisgym/Lewis-v0", num_envs=COPIES)
     env.reset(seed=0)
     batches = np.random.default_rng(0).integers(3, size=(1000, COPIES))
     ours = seconds(lambda: [env.step(batch)[1].sum() for batch in batches], batches.size / 2)
-    yield Row("A Lewis round, vector of 4,096", ours, "OpenSpiel", peer, 200)
+    yield Row("A Lewis round, vector of 4,096", ours, "OpenSpiel", peer, 500)
 
     game = lewisgym.game("Color-v0")
     one_beta = (1, 1.05, game.need, game.need @ game.meanings, game.meanings.T, game.n_meanings, 1, 100)
