@@ -71,7 +71,7 @@ def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = No
 def accelerator_rows() -> Iterator[Row]:
     """Each accelerator beside its definition, which is what a subclass runs."""
     games = {
-        "Bandit-v0": "ts ucb1 random",
+        "Bandit-v0": "ts ucb1 kl-ucb random",
         "ClusteredBandit-v0": "tsc hts tsmax ucbc uct",
         "ContextualBandit-v0": "lints lintsc linucb linucbc",
         "ConstrainedBandit-v0": "ctns cge ptns uniform oracle",
