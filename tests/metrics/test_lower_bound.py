@@ -118,7 +118,10 @@ def test_large_polytopes_against_a_linear_program(seed, kind, room):
     if kind == "equalities":
         A, b = np.vstack([A, -A[:3]]), np.append(b, -b[:3])
     solved = linprog(-means, A, b, np.ones((1, 40)), [1])
-    if solved.success:
+    if kind == "caps" and b[0] == 1 / 40:
+        with pytest.raises(ValueError, match="only one feasible policy"):
+            bounds.best_policy(means, A, b)
+    elif solved.success:
         np.testing.assert_allclose(bounds.best_policy(means, A, b), solved.x, atol=1e-7)
     else:
         with pytest.raises(ValueError, match="the feasible set is empty"):
