@@ -70,17 +70,7 @@ class DropoutThompson(FixedStepsTrainer):
         heard = game.transmit(rounds, speaker.action)
         message = one_hot(heard, game.n_words, inputs.dtype) if game.channel == "discrete" else heard
         listener = greedy(networks.listener(message))
-        reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=inputs.dtype)
-        return Play(
-            game=game,
-            rounds=rounds,
-            networks=networks,
-            speaker=speaker,
-            listener=listener,
-            word=speaker.action,
-            reward=reward,
-            advantage=reward - baseline,
-        )
+        return Play.paid(game, rounds, networks, speaker, listener, baseline, inputs.dtype)
 
     def loss(self, play: Play) -> Tensor:
         """Return the sum of both players' mean squared errors, in predicting the reward of what they did."""

@@ -58,18 +58,7 @@ class PolicyGradient(PairTrainer):
             listener = Choice(networks.listener(torch.eye(game.n_words, device=logits.device)), row=speaker.action)
         else:
             listener = Choice(networks.listener(one_hot(speaker.action, game.n_words, logits.dtype)))
-        reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=logits.dtype)
-        return Play(
-            game=game,
-            rounds=rounds,
-            networks=networks,
-            speaker=speaker,
-            listener=listener,
-            word=speaker.action,
-            message=message,
-            reward=reward,
-            advantage=reward - baseline if message is None else reward,
-        )
+        return Play.paid(game, rounds, networks, speaker, listener, baseline, logits.dtype, message)
 
     def message(self, game: SignalingGame, network: nn.Module, speaker: Choice) -> Tensor | None:
         """Return (batch, words) vectors through which the gradient passes, or None to send words."""

@@ -100,6 +100,32 @@ class Play:
     message: Tensor | None = None
     """(batch, words) the message, where it is a vector through which the gradient passes."""
 
+    @classmethod
+    def paid(
+        cls,
+        game: Any,
+        rounds: Any,
+        networks: Networks,
+        speaker: Choice,
+        listener: Choice,
+        baseline: Tensor,
+        dtype: torch.dtype,
+        message: Tensor | None = None,
+    ) -> "Play":
+        """Pay the listener's guesses. No baseline is taken off where the gradient passes through a `message`."""
+        reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=dtype)
+        return cls(
+            game=game,
+            rounds=rounds,
+            networks=networks,
+            speaker=speaker,
+            listener=listener,
+            word=speaker.action,
+            message=message,
+            reward=reward,
+            advantage=reward - baseline if message is None else reward,
+        )
+
     @property
     def target(self) -> Tensor:
         """(batch,) the meaning to convey."""

@@ -67,17 +67,7 @@ class Pragmatic(FixedStepsTrainer):
         speech, beliefs = log_recursion(by_role, similarity, self.alpha, self.depth)
         speaker = Choice(speech[0, each, rounds.position])
         listener = Choice(beliefs[1].mT[each, speaker.action])
-        reward = torch.as_tensor(game.pay(rounds, listener.action), dtype=inputs.dtype)
-        return Play(
-            game=game,
-            rounds=rounds,
-            networks=networks,
-            speaker=speaker,
-            listener=listener,
-            word=speaker.action,
-            reward=reward,
-            advantage=reward - baseline,
-        )
+        return Play.paid(game, rounds, networks, speaker, listener, baseline, inputs.dtype)
 
     def loss(self, play: Play) -> Tensor:
         """Return the mean of -(r - b)(log S + log L), where S and L are the last of the recursion."""
