@@ -332,11 +332,15 @@ def built(id: str, build: Callable[..., Any], arguments: Mapping[str, Any], also
     parameters = inspect.signature(build).parameters.values()
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
     # Copies, since the caller may go on to change its tables.
-    RECIPES[id_of(game)] = Recipe(
-        id, {name: _snapshot(value) for name, value in (defaults | dict(arguments)).items()}, build
-    )
-    weakref.finalize(game, RECIPES.pop, id_of(game), None)
+    copies = {name: _snapshot(value) for name, value in (defaults | dict(arguments)).items()}
+    remember(game, Recipe(id, copies, build))
     return game
+
+
+def remember(game: Any, recipe: Recipe) -> None:
+    """Keep the game's recipe for as long as the game lives."""
+    RECIPES[id_of(game)] = recipe
+    weakref.finalize(game, RECIPES.pop, id_of(game), None)
 
 
 def recipe_of(value: Any) -> Recipe | None:

@@ -4,7 +4,6 @@ Only this package's own classes are ever rebuilt. A user's class comes back as a
 the nearest class of ours, and a method that the user wrote raises `MissingCode`.
 """
 
-import builtins
 import contextlib
 import dataclasses
 import functools
@@ -132,8 +131,7 @@ class StoredGame:
             if {TAG: "code"} in [field for field in description.values() if isinstance(field, dict)]:
                 anew = encoding.built_in_game(id, arguments)
                 return game if encoding.difference(description, describe(anew), "game") else anew
-            registry.RECIPES[builtins.id(game)] = recipe
-            weakref.finalize(game, registry.RECIPES.pop, builtins.id(game), None)
+            registry.remember(game, recipe)
         return game
 
     def _path(self, name: str, suffix: str) -> Path:
