@@ -13,6 +13,10 @@ from lewisgym import checks
 PLAIN = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 """Drops the invisible characters that exports and web pages leave in cells, and narrows full-width ones."""
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+MISSING = ("na", "n/a", "nan", "null", "inf", "?")
+"""What programs and people write where a value is missing or could not be computed."""
+MISSING_NUMBER = (*MISSING, "none", "-")
+"""Among words, the last two may well be values."""
 
 
 def tidy(text: str) -> str:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.columns import Table, folded
-from lewisgym.datasets.features import FEATURE_COLUMNS, plain_name, read_features
+from lewisgym.datasets.columns import MISSING_NUMBER, Table, folded
+from lewisgym.datasets.features import FEATURE_COLUMNS, read_features
+from lewisgym.datasets.headers import plain_name
 from lewisgym.datasets.tables import read_table
 
 OPTIONAL_COLUMNS = ("loser", "left", "right", "tie", "count")
 MAX_JUDGMENTS = 2 * 10**7
 TIED_OUTCOME = re.compile(r"(tie|draw)( ?\(.*\))?")
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
-MISSING = ("na", "n/a", "nan", "null", "none", "inf", "?", "-")
 log = logging.getLogger("lewisgym")
 
 
@@ -115,8 +115,9 @@ def _outcomes(table: Table, named: np.ndarray, ties: np.ndarray) -> tuple[np.nda
 
 def _look_for_slips(table: Table, sides: tuple[str, str], names: tuple[str, ...]) -> None:
     """Without features to check the names against, a slip would silently make a new item."""
-    for side in sides if all(plain_name(name).isdecimal() or name.casefold() in MISSING for name in names) else ():
-        table.refuse(side, table[side].map(lambda name: name.casefold() in MISSING), "is missing among numbered items")
+    missing = {name for name in names if name.casefold() in MISSING_NUMBER}
+    for side in sides if all(plain_name(name).isdecimal() or name in missing for name in names) else ():
+        table.refuse(side, table[side].map(missing.__contains__), "is missing among numbered items")
     first_with: dict[str, str] = {}
     for name in names:
         if (other := first_with.setdefault(name.casefold().rstrip("."), name)) != name:

@@ -2,14 +2,15 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets import features
-from lewisgym.datasets.columns import Column, Table, as_number, as_texts, folded
+from lewisgym.datasets import headers
+from lewisgym.datasets.columns import MISSING, SPREADSHEET_ERROR, Column, Table, as_number, as_texts, folded
 from lewisgym.datasets.tables import read_table
 
 MAX_ENTRIES = 2**25
@@ -37,10 +38,14 @@ def read_bandit_data(contexts: Any, labels: Any, rewards: Any) -> BanditData:
     places = [table.place(heading) for heading in headings] if table else []
     values = _numbers("contexts", contexts) if table is None else _contexts(table, places)
     if name == "labels":
-        paid, arms = _one_hot("labels", table[places[0]] if table and places else _labels(labels, len(values)))
+        column = table[places[0]] if table and places else _labels(labels, len(values))
+        paid, arms = _one_hot("labels", column)
+        rule = "which marks a missing value; drop the row, or rename the label"
+        _refuse("labels", column, lambda text: text.casefold() in MISSING, rule)
     elif own := table if places else _read(rewards, []):
-        places = places or _data_columns(own)
+        places = places or headers.data_columns(own)
         paid, arms = own.numbers(places), [own.headings[place] or str(arm) for arm, place in enumerate(places)]
+        headers.refuse_totals(own, paid)
     else:
         paid = checks.table("rewards", rewards, (None, None))
         arms = [*map(str, range(paid.shape[1]))]
@@ -74,7 +79,13 @@ def _read(source: Any, headings: list[str]) -> Table | None:
         source = source.reset_index(drop=True)
     elif not isinstance(source, str | os.PathLike | Mapping):
         return None
-    return read_table(source, layout=functools.partial(features._layout, {*map(folded, headings)}, ()))
+    return read_table(source, layout=functools.partial(_layout, {*map(folded, headings)}))
+
+
+def _layout(given: set[str], head: list[list[str]], separator: str) -> tuple[int, list[str]] | None:
+    """A table that holds only words is found by the `given` headings."""
+    headed = ((place + 1, row) for place, row in enumerate(head) if len(row) > len(given & {*map(folded, row)}) > 0)
+    return headers.numeric_layout(given, (), head, separator) or next(headed, None)
 
 
 def _numbers(name: str, array: Any) -> np.ndarray:
@@ -82,39 +93,51 @@ def _numbers(name: str, array: Any) -> np.ndarray:
     return checks.table(name, values[:, None] if values.ndim == 1 else values, (None, None))
 
 
-def _data_columns(table: Table) -> list[int]:
-    """Return the places of all the columns but ids, names and row numbers."""
-    return [
-        place
-        for place, heading in enumerate(table.headings)
-        if not (features._is_index(table, place) or features.NAME_HEADING.fullmatch(folded(heading)))
-    ]
-
-
 def _contexts(table: Table, taken: list[int]) -> np.ndarray:
     """Return (rows, features): the columns of numbers, and then a column for each value of each column of words."""
-    places = [place for place in _data_columns(table) if place not in taken]
-    worded = [place for place in places if features._has_words(table, place)]
+    places = [place for place in headers.data_columns(table) if place not in taken]
+    worded = [place for place in places if headers.has_words(table, place)]
     if not places:
         raise ValueError(f"{table.name} has no column of contexts")
     for place in worded:
         if 2 * len(table[place].texts) > len(table.lines):
             raise ValueError(f"{table.name}: column {table.shown(place)} has another text in most rows; leave it out")
+    numbers = table.numbers([place for place in places if place not in worded])
+    headers.refuse_totals(table, numbers)
     categories = [_one_hot(f"{table.name}: column {table.shown(place)}", table[place])[0] for place in worded]
-    return np.hstack([table.numbers([place for place in places if place not in worded]), *categories])
+    return np.hstack([numbers, *(each for each in categories if each.shape[1] > 1)])
 
 
 def _labels(source: Any, n_rows: int) -> Column:
-    if not isinstance(source, str | os.PathLike):
-        cells = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source, dtype=object)
-        if cells.shape[1:] not in ((), (1,)) or not cells.ndim:
-            raise ValueError(f"labels must have one entry a row, not shape {cells.shape}; a table goes in rewards")
-        return Column.of(as_texts(cells.ravel()))
-    table = read_table(source, layout=_one_column)
-    *before, cells = (table[place].map(str).tolist() for place in range(len(table.headings)))
-    if any(not features.INDEX_HEADING.fullmatch(folded(column[0])) for column in before):
+    if isinstance(source, str | os.PathLike):
+        return Column.of(_labels_in_file(read_table(source, layout=_one_column), n_rows))
+    cells = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source, dtype=object)
+    if cells.shape[1:] not in ((), (1,)) or not cells.ndim:
+        raise ValueError(f"labels must have one entry a row, not shape {cells.shape}; a table goes in rewards")
+    return Column.of(as_texts(cells.ravel()))
+
+
+def _labels_in_file(table: Table, n_rows: int) -> list[str]:
+    """Return the last `n_rows` cells if those above can only be a title and a header, and otherwise all the cells."""
+    extra = max(len(table.lines) - n_rows, 0)
+    header = max(extra - 1, 0)
+    columns = [table[place].map(str).tolist() for place in range(len(table.headings))]
+    *indexes, cells = [column for column in columns if any(column[header:])]
+    if any(not headers.INDEX_HEADING.fullmatch(folded(column[header])) for column in indexes):
         raise ValueError(f"{table.name} must have one column of labels, or else be contexts, with labels as a heading")
-    return Column.of(cells[1:] if len(cells) == n_rows + 1 and cells[0] not in cells[1:] else cells)
+    counts = Counter(cells)
+    may_head = [not cell or (counts[cell] == 1 and np.isnan(as_number(cell))) for cell in cells[: extra + 1]]
+    if indexes and extra == 1:
+        return cells[1:]
+    if len(cells) < n_rows or not all(may_head[:extra]):
+        return cells
+    # Where a label is missing, the header would take the first one's place, and shift the others.
+    if may_head[extra] and not (extra == 1 and table.lines[1] == table.lines[0] + 1):
+        raise ValueError(
+            f"{table.name}, line {table.lines[extra]}: {checks.shown(cells[extra])} occurs only once, and may be a "
+            f"header; give the file one line of header, and then a label for each of the {n_rows:,} rows"
+        )
+    return cells[extra:]
 
 
 def _one_column(head: list[list[str]], separator: str) -> tuple[int, list[str]] | None:
@@ -124,9 +147,20 @@ def _one_column(head: list[list[str]], separator: str) -> tuple[int, list[str]] 
 
 def _one_hot(name: str, column: Column) -> tuple[np.ndarray, list[str]]:
     """Return a (rows, values) table, and the values in ascending order: numbers first, and then the words."""
-    column = column.grouped(features.plain_name, rename=True)
+    column = column.grouped(headers.plain_name, rename=True)
     if (empty := column.map(len) == 0).any():
         raise ValueError(f"{name} has no value in row {empty.argmax() + 1}")
     checks.whole(f"rows × different values in {name}", len(empty) * len(column.texts), high=MAX_ENTRIES)
+    _refuse(name, column, SPREADSHEET_ERROR.fullmatch, "which is a spreadsheet's error")
+    # "a" and "A" may be a slip, or two letters to tell apart.
+    alike = set(column.grouped(lambda text: text.casefold().removesuffix(".")).texts)
+    rule = "and also in another letter case or with another final period; spell the two alike, or further apart"
+    _refuse(name, column, lambda text: text not in alike, rule)
     order = np.lexsort([np.array(column.texts), np.array([*map(as_number, column.texts)])])
     return (column.codes[:, None] == order).astype(float), [column.texts[place] for place in order]
+
+
+def _refuse(name: str, column: Column, is_bad: Callable[[str], Any], rule: str) -> None:
+    if (bad := column.map(lambda text: bool(is_bad(text)))).any():
+        row = bad.argmax()
+        raise ValueError(f"{name} has {checks.shown(column.texts[column.codes[row]])} in row {row + 1}, {rule}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.datasets.chart import munsell_chart
-from lewisgym.datasets.columns import Column, Table, folded, tidy
+from lewisgym.datasets.columns import MISSING_NUMBER, Column, Table, folded, tidy
+from lewisgym.datasets.headers import plain_name
 from lewisgym.datasets.labels import key
 from lewisgym.datasets.languages import Language
 from lewisgym.datasets.order import chip_positions
 from lewisgym.datasets.tables import read_table
 from lewisgym.datasets.wcs import NO_RESPONSE
+
+log = logging.getLogger("lewisgym")
 
 MAX_LANGUAGES = 10_000
 MAX_TERMS = 4096
@@ -42,7 +46,7 @@ def read_responses(source: Any, columns: Mapping[str, Any] | None = None, game: 
     languages, conditions = (_groups(table, column) for column in ("language", "condition"))
     table.refuse_unused("language", LANGUAGE_HEADING, functools.partial(_separates_languages, meanings, terms.codes))
     counts = table.counts() * terms.map(lambda term: term not in ("", *NO_RESPONSE))
-    speakers = table["speaker"].grouped(str.casefold) if "speaker" in table else None
+    speakers = _speakers(table)
     systems = np.unique(languages.codes * len(conditions.texts) + conditions.codes, return_inverse=True)[1]
     n_systems = checks.whole(f"the number of languages in {table.name}", systems.max() + 1, high=MAX_LANGUAGES)
 
@@ -58,7 +62,10 @@ def read_responses(source: Any, columns: Mapping[str, Any] | None = None, game: 
         most = min(MAX_TERMS, MAX_COLUMNS // n_systems, MAX_ENTRIES // (n_systems * len(labels)))
         checks.whole(f"the number of terms of {checks.shown(name)}", len(used), high=most)
         spellings = [terms.texts[alphabet[rank]] for rank in used]
-        who = None if speakers is None else speakers.codes[rows]
+        who = speakers[rows] if speakers[rows].min() >= 0 else None
+        if who is None and speakers[rows].max() >= 0:
+            line = table.lines[rows[speakers[rows].argmin()]]
+            log.warning("%s, line %d: the speaker is missing, so %r gets no intervals", table.name, line, name)
         result.append(
             Language.from_responses(name, spellings, labels, meanings[rows], words, counts[rows], who, condition)
         )
@@ -103,6 +110,17 @@ def _groups(table: Table, column: str) -> Column:
     groups = _labels(table, column)
     table.refuse(column, groups.map(len) == 0, f"is empty; name the {column} on every row")
     return groups
+
+
+def _speakers(table: Table) -> np.ndarray:
+    """Return a number for each row's speaker, or -1 where that is unknown. Among names, NA may be initials."""
+    if "speaker" not in table:
+        return np.full(len(table.lines), -1)
+    speakers = table["speaker"].grouped(str.casefold, rename=True)
+    unknown = {"", *MISSING_NUMBER}
+    if not all(text in unknown or plain_name(text).isdecimal() for text in speakers.texts):
+        unknown = {""}
+    return np.where(speakers.map(unknown.__contains__), -1, speakers.codes)
 
 
 def _labels(table: Table, column: str) -> Column:

@@ -76,7 +76,6 @@ def _from_frame(source: Any) -> Table:
 def _from_file(path: Path, needed: list[str], known: set[str], layout: Layout | None) -> Table:
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
-    _limit(path, path.stat().st_size)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         sheets = _sheets(path)
         found = {name: _find({"": rows[:HEADER_WITHIN]}, needed, known, layout) for name, rows in sheets.items()}
@@ -85,7 +84,7 @@ def _from_file(path: Path, needed: list[str], known: set[str], layout: Layout | 
         sheet = sheets[(fitting or [*sheets])[0]]
         _, start, headings = next(filter(None, found.values()), None) or _refuse(path, map(",".join, sheet), needed)
         return _table(path, headings, enumerate(sheet[start:], start + 1), "")
-    lines = _lines(path)
+    lines = read_lines(path)
     first = [line.rstrip("\n") for line in lines[:HEADER_WITHIN]]
     heads = {mark: [next(_reader([line[: csv.field_size_limit()]], mark)) for line in first] for mark in SEPARATORS}
     separator, start, headings = _find(heads, needed, known, layout) or _refuse(path, first, needed)
@@ -97,9 +96,13 @@ def _limit(path: Path, size: int) -> None:
         raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
 
 
-def _lines(path: Path) -> list[str]:
+def read_lines(path: Path) -> list[str]:
+    """Return the lines of a user's text file."""
     from bs4 import UnicodeDammit
 
+    _limit(path, size := path.stat().st_size)
+    if not size:
+        return []
     # A byte-order mark decides; then the first of these that fits. Statistics would mistake short Western files.
     decoded = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS[:2])
     if decoded.original_encoding not in ENCODINGS:
@@ -110,6 +113,7 @@ def _lines(path: Path) -> list[str]:
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
     import pandas as pd
 
+    _limit(path, path.stat().st_size)
     try:
         with zipfile.ZipFile(path) as archive:
             _limit(path, sum(part.file_size for part in archive.infolist()))

@@ -155,3 +155,13 @@ def test_a_column_of_participants_is_pooled():
 def test_berlin_and_kays_languages(data):
     languages = read_responses(data / "BK-term.txt")
     assert (len(languages), sum(each.counts.sum() for each in languages)) == (20, 3346)
+
+
+@pytest.mark.parametrize(
+    ("speakers", "found"), [(["1", "2", ""], 0), (["1", "2", "NA"], 0), (["JS", "", "KL"], 0), (["JS", "NA", "KL"], 3)]
+)
+def test_a_missing_speaker_is_not_one_more_speaker(speakers, found, caplog):
+    table = {"language": ["a"] * 3 + ["b"] * 2, "speaker": [*speakers, "1", "2"], "chip": "E29", "term": "blue"}
+    first, second = read_responses(table)
+    assert (first.n_speakers, second.n_speakers, first.counts.sum()) == (found, 2, 3)
+    assert ("'a' gets no intervals" in caplog.text) == (not found)

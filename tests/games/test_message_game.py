@@ -198,9 +198,12 @@ def test_files(tmp_path):
     path.write_text("\ufeff" + path.read_text().replace("\n", "\r\n\r\n"))
     assert lewisgym.load_messages(path).tolist() == [[1, 2, -1], [-1, -1, -1], [3, -1, -1], [0, 0, 9]]
     assert lewisgym.evaluate(game, str(path))["mean_length"] == 1.5
-    path.write_text('[1]\n["a"]\n')
-    with pytest.raises(ValueError, match=r"line 2 of .* list of whole numbers"):
-        lewisgym.evaluate(game, path)
+    path.write_text("[1.0, 2.0]\r\n[3]\r\n", encoding="utf-16")
+    assert lewisgym.load_messages(path).tolist() == [[1, 2], [3, -1]]
+    for line in ('["a"]', "[1.5]", "[NaN]", "[true]", "[[1], [2]]"):
+        path.write_text(f"[1]\n{line}\n")
+        with pytest.raises(ValueError, match=r"line 2 of .* list of whole numbers.* one message a line"):
+            lewisgym.evaluate(game, path)
 
 
 @pytest.mark.parametrize(

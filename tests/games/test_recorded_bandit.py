@@ -103,3 +103,52 @@ def test_regret_is_against_the_best_that_a_context_allows(device):
 def test_bad_data_is_refused_by_its_cause(frame, change, message):
     with pytest.raises(ValueError, match=message):
         lewisgym.game(ID, **{"contexts": frame, "labels": "kind"} | change(frame))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\nb\nb\na\n",
+        "kind\na\nb\n\nb\na\n",
+        "Visits in May\n\nkind\na\nb\nb\na\n",
+        "Exported by,the shop\nkind\na\nb\nb\na\n",
+        "sep=,\nkind,\na,\nb,\nb,\na,\n",
+        ",0\n0,0\n1,1\n2,1\n3,0\n",
+        "kind\nc\nd\nd\nb\n",
+    ],
+)
+def test_a_file_of_labels_may_have_a_title_and_empty_cells(text, tmp_path):
+    (path := tmp_path / "labels.csv").write_text(text)
+    assert lewisgym.game(ID, contexts=range(4), labels=path).rewards[:, -1].tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kind\n0\n\n1\n0\n", "line 1: 'kind' occurs only once"),
+        ("Visits\n\nkind\na\nb\na\n", "line 3: 'kind' occurs only once"),
+        ("7\n0\n1\n1\n0\n", "4 rows, but labels has 5"),
+        ("kind\n0\nNA\n1\n0\n", "'NA' in row 2, which marks a missing value"),
+        ("kind\na\nb\n#REF!\na\n", "'#REF!' in row 3, which is a spreadsheet's error"),
+        ("kind\na\nb\nB\na\n", "'B' in row 3, and also in another letter case"),
+        ("kind\na\nb\nb\na.\n", "'a.' in row 4, .* final period"),
+    ],
+)
+def test_no_slip_in_the_labels_becomes_an_arm(text, message, tmp_path):
+    (path := tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        lewisgym.game(ID, contexts=range(4), labels=path)
+
+
+def test_a_file_may_hold_only_words(tmp_path):
+    rows = "flat;ok;eat\nround;ok;leave\n" * 2
+    (path := tmp_path / "mushrooms.csv").write_text(f"Mushrooms\n\ncap;remarks;Verdict\n{rows}")
+    game = lewisgym.game(ID, contexts=path, labels="verdict")
+    assert game.arms == ("eat", "leave") and game.contexts[:2].tolist() == [[1, -1, 1], [-1, 1, 1]]
+
+
+def test_a_row_of_totals_is_no_context(tmp_path):
+    (path := tmp_path / "visits.csv").write_text("id,age,red,blue\nu1,30,1,0\nu2,50,0,1\nTotal,80,1,1\n")
+    for forms in ({"contexts": path, "rewards": ["red", "blue"]}, {"contexts": range(3), "rewards": path}):
+        with pytest.raises(ValueError, match="line 4: this is a row of totals"):
+            lewisgym.game(ID, **forms)

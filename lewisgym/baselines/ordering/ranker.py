@@ -12,7 +12,8 @@ from lewisgym import checks, registry
 from lewisgym.baselines.ordering.task import OrderingTask
 from lewisgym.baselines.ordering.uniform import UniformPairs
 from lewisgym.datasets.columns import tidy
-from lewisgym.datasets.features import plain_name, read_features
+from lewisgym.datasets.features import read_features
+from lewisgym.datasets.headers import plain_name
 from lewisgym.games.ordering import HORIZON, MAX_ITEMS, checked_features
 from lewisgym.metrics.ordering import remaining_uncertainty
 
