@@ -11,7 +11,7 @@ from lewisgym.baselines.stepwise import ManyRounds, Report
 from lewisgym.baselines.systems import assessed, plane_position
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Block, Outcome, Trainer, checkpoints
-from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
+from lewisgym.envs.signaling.one_way import LISTENER, SPEAKER
 from lewisgym.games.members import has_population
 from lewisgym.games.signaling import SignalingGame
 

@@ -11,8 +11,8 @@ from lewisgym.arrays import Stream
 from lewisgym.envs.episode import Episode, Payments
 from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.episode import LISTENER, ROUNDS_PER_DRAW, SPEAKER
 from lewisgym.envs.signaling.memory import ADVICE
+from lewisgym.envs.signaling.one_way import LISTENER, ROUNDS_PER_DRAW, SPEAKER
 from lewisgym.evaluation.players import as_player
 from lewisgym.evaluation.trackers.rounds import RoundsTracker
 from lewisgym.games.dialogue import DialogueGame

@@ -11,7 +11,7 @@ from lewisgym.baselines.stepwise import ManyRounds
 from lewisgym.baselines.systems import assessed
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Block, Outcome
-from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
+from lewisgym.envs.signaling.one_way import LISTENER, SPEAKER
 
 
 @dataclass(frozen=True)

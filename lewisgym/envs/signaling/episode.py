@@ -1,29 +1,24 @@
 """A round of a two-player signaling game."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
-from lewisgym.arrays import Stream
-from lewisgym.envs.episode import Episode, Payments
+from lewisgym.envs.episode import Payments
 from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
 from lewisgym.envs.signaling.memory import MemoryCheck
-from lewisgym.evaluation.players import as_player
+from lewisgym.envs.signaling.one_way import LISTENER, ROUNDS_PER_DRAW, SPEAKER, OneWayEpisode
 from lewisgym.evaluation.trackers.signaling import Played, SignalingTracker
 from lewisgym.games.roles import ListenerRole, Role, SpeakerRole
 from lewisgym.games.signaling import Rounds, SignalingGame
 
-SPEAKER, LISTENER = "speaker_0", "listener_0"
-ROUNDS_PER_DRAW = 256
 MOST_GUESSES_AHEAD = 512
 """Up to here it is cheaper to pay every guess of the rounds drawn ahead than to pay each round on its own."""
 
 
-class SignalingEpisode(Episode):
+class SignalingEpisode(OneWayEpisode):
     """A signaling game. Chance is drawn ahead, for many rounds at once.
 
     Description:
@@ -43,42 +38,22 @@ class SignalingEpisode(Episode):
     plain_game: ClassVar[type[SignalingGame]] = SignalingGame
     """The class whose `transmit` is known to deliver a noiseless word as it is."""
     memory_check: ClassVar[type[MemoryCheck]] = MemoryCheck
-    as_player: ClassVar[Any] = staticmethod(as_player)
     show: ClassVar[Any] = staticmethod(rendering.render)
 
     def __init__(self, game: SignalingGame, shared: bool = False) -> None:
-        self.speaker, self.listener = (role(game, shared) for role in self.roles)
-        super().__init__(
-            game,
-            {SPEAKER: self.speaker.observation_space, LISTENER: self.listener.observation_space},
-            {SPEAKER: self.speaker.action_space, LISTENER: self.listener.action_space},
-        )
+        super().__init__(game, shared)
         noiseless = game.channel == "discrete" and not game.channel_noise
         self._words_arrive = noiseless and not game.overrides(self.plain_game, "transmit")
         self._n_words, self._n_guesses = game.n_words, self.listener.n_choices
-        self._idle = {SPEAKER: self.speaker.idle, LISTENER: self.listener.idle}
         self.word: int | None = None
         self.guess: int | None = None
-        self.reward, self.rounds_finished = 0.0, 0
-        self._check: MemoryCheck | None = None
         self._unchecked: list[int] = []
         """The place, word and guess of each round that was finished since the last draw, end to end."""
-
-    def with_shared_spaces(self) -> Self:
-        return type(self)(self.game, shared=True)
-
-    def for_one_policy(self) -> Self:
-        shared = self.with_shared_spaces()
-        shared._check = self.memory_check(self.game)
-        return shared
 
     def vocabularies(self, agent: str) -> list[Vocabulary]:
         if agent == SPEAKER:
             return [Vocabulary(self._n_words, said=range(self.speaker.n_actions))]
         return [Vocabulary(self._n_words, heard=[self.listener.cue.stop - self._n_words])]
-
-    def seed(self, rng: np.random.Generator) -> None:
-        self.stream, self._index = Stream(rng), ROUNDS_PER_DRAW - 1
 
     def reset(self) -> None:
         if self._index == ROUNDS_PER_DRAW - 1:
@@ -91,9 +66,7 @@ class SignalingEpisode(Episode):
         if self._check and self._unchecked:
             (places, words, guesses), self._unchecked = np.array(self._unchecked).reshape(-1, 3).T, []
             self._check.add(self._rounds.at(places), words, guesses)
-        drawn = self.game.draw(self.stream, ROUNDS_PER_DRAW)
-        self._rounds: Any = self._check.dealt(drawn) if self._check else drawn
-        self._sights, self._index = self.speaker.observe(self._rounds), -1
+        super()._draw()
         ahead = self._n_guesses <= MOST_GUESSES_AHEAD and self._rounds.seen is None
         self._payoffs = np.asarray(self.game.payoffs(self._rounds), float) if ahead else None
 
@@ -102,9 +75,6 @@ class SignalingEpisode(Episode):
 
     def _heard(self) -> np.ndarray:
         return self.listener.table[self.word].copy() if self._words_arrive else self.listener.observe(self.message)[0]
-
-    def idle(self, agent: str) -> np.ndarray:
-        return self._idle[agent].copy()
 
     def observations(self) -> dict[str, np.ndarray]:
         """The default, written out for speed."""
@@ -148,10 +118,6 @@ class SignalingEpisode(Episode):
     def message(self) -> Any:
         """What the listener gets, as a batch of one."""
         return self.game.transmit(self.round, np.array([self.word])) if self._words_arrive else self._message
-
-    def partner(self, agent: str, player: Any) -> Callable[[], Payments]:
-        """A player is anything that `lewisgym.evaluate` takes."""
-        return functools.partial(self._ask, self.as_player(player, self.roles[agent == LISTENER], self.game))
 
     def _ask(self, player: Any) -> Payments:
         if self.word is None:

@@ -1,26 +1,23 @@
 """A round of the message game, alone and in a native vector environment."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
-from lewisgym.arrays import Array, Stream
-from lewisgym.envs.episode import Episode, Payments
+from lewisgym.arrays import Array
+from lewisgym.envs.episode import Payments
 from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.envs.signaling import rendering
-from lewisgym.envs.signaling.episode import LISTENER, ROUNDS_PER_DRAW, SPEAKER
 from lewisgym.envs.signaling.message_memory import memory_check
+from lewisgym.envs.signaling.one_way import LISTENER, ROUNDS_PER_DRAW, SPEAKER, OneWayEpisode
 from lewisgym.envs.signaling.vector import SignalingVectorEnv
-from lewisgym.evaluation.players import as_player
 from lewisgym.evaluation.trackers.message import MessageTracker, Said
 from lewisgym.games.message import MessageRounds, MessageRules
 from lewisgym.games.message_roles import HeardMessage, MessageListenerRole, MessageRole, MessageSpeakerRole
 from lewisgym.games.signaling import spectrum
 
 
-class MessageEpisode(Episode):
+class MessageEpisode(OneWayEpisode):
     """The message game. Chance is drawn ahead, for many rounds at once.
 
     Description:
@@ -38,33 +35,16 @@ class MessageEpisode(Episode):
 
     roles: ClassVar[tuple[type[MessageRole], type[MessageRole]]] = MessageSpeakerRole, MessageListenerRole
     memory_check: ClassVar[Any] = staticmethod(memory_check)
-    as_player: ClassVar[Any] = staticmethod(as_player)
 
     def __init__(self, game: MessageRules, shared: bool = False) -> None:
-        self.speaker, self.listener = (role(game, shared) for role in self.roles)
-        self._roles = {SPEAKER: self.speaker, LISTENER: self.listener}
-        sights = {agent: role.observation_space for agent, role in self._roles.items()}
-        super().__init__(game, sights, {agent: role.action_space for agent, role in self._roles.items()})
-        self.rounds_finished = 0
-        self._check: Any = None
+        super().__init__(game, shared)
         self._unchecked: list[tuple[Any, ...]] = []
-
-    def with_shared_spaces(self) -> Self:
-        return type(self)(self.game, shared=True)
-
-    def for_one_policy(self) -> Self:
-        shared = self.with_shared_spaces()
-        shared._check = self.memory_check(self.game)
-        return shared
 
     def vocabularies(self, agent: str) -> list[Vocabulary]:
         size, places = self.game.n_symbols, self.listener.message
         if agent == SPEAKER:
             return [Vocabulary(size, said=range(size))]
         return [Vocabulary(size, heard=range(places.start, places.stop, size))]
-
-    def seed(self, rng: np.random.Generator) -> None:
-        self.stream, self._index = Stream(rng), ROUNDS_PER_DRAW - 1
 
     def reset(self) -> None:
         if self._index == ROUNDS_PER_DRAW - 1:
@@ -80,15 +60,10 @@ class MessageEpisode(Episode):
         if self._unchecked:
             (places, said, guesses), self._unchecked = map(np.array, zip(*self._unchecked, strict=True)), []
             self._check.add(self._rounds.at(places), said, guesses)
-        drawn = self.game.draw(self.stream, ROUNDS_PER_DRAW)
-        self._rounds: MessageRounds = self._check.dealt(drawn) if self._check else drawn
-        self._sights, self._index = self.speaker.observe(self._rounds), -1
+        super()._draw()
 
     def observe(self) -> np.ndarray:
         return self._sights[self._index].copy() if self.message is None else self.listener.observe(self._heard)[0]
-
-    def idle(self, agent: str) -> np.ndarray:
-        return self._roles[agent].idle.copy()
 
     def step(self, action: Any) -> Payments:
         return self._play(self._roles[str(self.turn)].decode(action))
@@ -106,10 +81,6 @@ class MessageEpisode(Episode):
         if self._check:
             self._unchecked.append((self._index, self.message[0], move[0]))
         return (SPEAKER, reward, {}), (LISTENER, reward, {})
-
-    def partner(self, agent: str, player: Any) -> Callable[[], Payments]:
-        """A player is anything that `lewisgym.evaluate` takes."""
-        return functools.partial(self._ask, self.as_player(player, self.roles[agent == LISTENER], self.game))
 
     def _ask(self, player: Any) -> Payments:
         return self._play(player.act(self.round if self.message is None else self._heard, self.stream))

@@ -9,7 +9,7 @@ from lewisgym import registry
 from lewisgym.arrays import Array, namespace
 from lewisgym.envs import vector
 from lewisgym.envs.episode import METADATA, NOT_STARTED, checked_mode
-from lewisgym.envs.signaling.episode import LISTENER, SPEAKER
+from lewisgym.envs.signaling.one_way import LISTENER, SPEAKER
 from lewisgym.envs.views import checked_role
 from lewisgym.evaluation.trackers.signaling import Played, SignalingTracker
 from lewisgym.games.roles import as_words
