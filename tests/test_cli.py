@@ -47,6 +47,7 @@ def test_run_with_arguments_and_a_sweep(tmp_path, capsys):
     ("command", "message"),
     [
         ("run Colr-v0 random", "did you mean 'Color-v0'"),
+        ("list Colr-v0", "did you mean 'Color-v0'"),
         ("run Lewis-v0 randm", "did you mean 'random'"),
         ("run Lewis-v0 random --env need=[1,-1,1]", "need must not be negative"),
         ("run Lewis-v0 random --env need=1,NaN,1", "need must be finite"),

@@ -30,7 +30,10 @@ Agents = Annotated[
 ]
 Budget = Annotated[int | None, typer.Option(metavar="N", help="One budget of rounds for all the agents.")]
 GameArguments = Annotated[
-    list[str] | None, typer.Option("--env", metavar="NAME=VALUE", help="An argument of the game; repeat for more.")
+    list[str] | None,
+    typer.Option(
+        "--env", metavar="NAME=VALUE", help="An argument of the game, from `lewisgym list ID`; repeat for more."
+    ),
 ]
 AgentArguments = Annotated[
     list[str] | None,
@@ -48,16 +51,24 @@ def lewisgym(
 
 
 @app.command("list")
-def list_games() -> None:
-    """List the games and the agents that play them."""
+def list_games(
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A game, such as Color-v0, or yours as module:Hours-v0.")
+    ] = None,
+) -> None:
+    """List the games and their agents, or one game's arguments."""
+    if id is not None:
+        print(registry.describe(id))
+        return
     from lewisgym.cli.display import show_table
 
-    games = [(id, entry.summary, ", ".join(entry.family.agents)) for id, entry in registry.GAMES.items()]
-    show_table("Games", ["id", "game", "agents"], games, numeric=False)
-    agents = dict.fromkeys(
-        (name, agent.summary) for entry in registry.GAMES.values() for name, agent in entry.family.agents.items()
-    )
-    show_table("Agents", ["name", "agent"], [*agents, ("module:Class", "A class of your own")], numeric=False)
+    # The agents of a user's game are known only once it is built.
+    playing: dict[str, Any] = {id: entry.family.agents if entry.family else {} for id, entry in registry.GAMES.items()}
+    games = [(id, entry.summary, ", ".join(playing[id])) for id, entry in registry.GAMES.items()]
+    show_table("Games", ["id", "game", "agents"], games)
+    agents = dict.fromkeys((name, agent.summary) for own in playing.values() for name, agent in own.items())
+    show_table("Agents", ["name", "agent"], [*agents, ("module:Class", "A class of your own")])
+    print("`lewisgym list ID` lists a game's arguments.")
 
 
 @app.command()
@@ -166,7 +177,7 @@ def _workers(count: int | None, scheduler: str | None) -> Any:
 
 
 def _conclude(results: Any, out: Path | None) -> None:
-    from lewisgym.cli.display import show_scorecard, show_summary
+    from lewisgym.experiments.display import as_text
 
-    (show_scorecard if results.is_benchmark else show_summary)(results)
+    print(as_text(results, whole=True), end="\n\n")
     print("Nothing was saved; --out DIR keeps the tables and pictures." if out is None else f"Saved in {out}")

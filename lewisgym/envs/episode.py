@@ -1,6 +1,7 @@
 """One notion of a turn. Every view of a game, and the loop for agents that play step by step, is built on it."""
 
 import functools
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from lewisgym import checks
+from lewisgym import checks, registry
 from lewisgym.envs.relabeling import Vocabulary
 from lewisgym.games.actions import choice
 
@@ -22,6 +23,12 @@ NOT_STARTED = "call reset() to start an episode, and again after one ends"
 
 def checked_mode(mode: str | None) -> str | None:
     return None if mode is None else checks.one_of("render_mode", mode, METADATA["render_modes"])
+
+
+def environment_help(env: Any) -> str:
+    """Return what `help` shows of an environment: its game with the arguments, the course of play, and the view."""
+    play, view = (inspect.getdoc(each) for each in (registry.entry_point(env.game.family.episode), type(env)))
+    return f"{registry.describe_game(env.game)}\n\nThe play: {play}\n\nThe environment: {view}"
 
 
 class Episode(ABC):

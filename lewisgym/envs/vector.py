@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from lewisgym import checks, registry
 from lewisgym.arrays import Array, Stream, namespace, place
+from lewisgym.envs.episode import environment_help
 
 MAX_ENTRIES = 2**28
 """One batch of observations has at most this many entries, which is a gigabyte."""
@@ -32,7 +33,7 @@ def instances(game: Any, num_envs: int, arguments: Mapping[str, Any], also: Iter
     return [registry.as_game(game, others | {"instance_seed": seed}, also) for seed in seeds]
 
 
-class LockstepEnv(VectorEnv, ABC):
+class LockstepEnv(registry.Described, VectorEnv, ABC):
     """Copies of a game whose episodes all have the same length, played as one array program.
 
     By default an episode's last step already returns the next episode's first observation, and the final
@@ -52,6 +53,9 @@ class LockstepEnv(VectorEnv, ABC):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self._same_step = mode == "SameStep"
         self._started = self._over = False
+
+    def _help(self) -> str:
+        return environment_help(self)
 
     def _set_spaces(self, observation_space: spaces.Space[Any], action_space: spaces.Space[Any]) -> None:
         checks.whole("num_envs", self.num_envs, high=MAX_ENTRIES // spaces.flatdim(observation_space))

@@ -13,7 +13,7 @@ from gymnasium.vector import SyncVectorEnv
 from pettingzoo import AECEnv, ParallelEnv
 
 from lewisgym import checks, registry
-from lewisgym.envs.episode import METADATA, NOT_STARTED, Episode, Payments, checked_mode
+from lewisgym.envs.episode import METADATA, NOT_STARTED, Episode, Payments, checked_mode, environment_help
 from lewisgym.envs.members import ONLY_PETTINGZOO, MembersEpisode
 from lewisgym.envs.vector import instances
 from lewisgym.games.members import has_population
@@ -49,7 +49,7 @@ def _views_own(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in VIEW_KEYWORDS if name in arguments}
 
 
-class View:
+class View(registry.Described):
     """What the three views share. `episode` has the rules, and its docstring describes them."""
 
     def _show(self, episode: Episode, render_mode: str | None) -> None:
@@ -64,6 +64,9 @@ class View:
     def render(self) -> Any:
         return self.render_mode and self._in_play().render(self.render_mode)
 
+    def _help(self) -> str:
+        return environment_help(self)
+
     def _in_play(self) -> Episode:
         if not self._started:
             raise ResetNeeded(NOT_STARTED)
@@ -77,7 +80,9 @@ class GymnasiumView(View, gymnasium.Env[np.ndarray, Any]):
         game: An id with the game's arguments, or a game.
         role: In a game of several agents, "both" has the policy make every move, on shared spaces. That is sound only
             for a policy without memory. With one agent's role, such as "speaker", a fixed `partner` makes the others.
+        partner: What plays the other roles: a table, a function or a model.
         shared_spaces: Whether a single role uses the shared spaces too.
+        render_mode: "ansi" for a line of text, or "rgb_array" for a picture.
     """
 
     metadata = METADATA

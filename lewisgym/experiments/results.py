@@ -67,7 +67,8 @@ class Part:
         """The known scores that the game shows beside these runs, by title."""
         if "landmarks" in self.settings:
             return dict(self.settings["landmarks"])
-        with contextlib.suppress(MissingCode):
+        # Format 1 builds its game anew, from files that may be gone.
+        with contextlib.suppress(*(ValueError, OSError) if isinstance(self.source, GameByArguments) else [MissingCode]):
             if landmarks := type(self.game).landmarks:
                 return dict(registry.entry_point(landmarks)(self))
         return {}
@@ -127,8 +128,11 @@ class Results:
     saved_pictures: Sequence[Path] = ()
 
     def __repr__(self) -> str:
-        state = ", unfinished" * self.unfinished
-        return f"<Results: {len(self.table)} runs of {len(self.parts)} settings{state}; see .table>"
+        """Return a summary of the scores, or a benchmark's scorecard."""
+        return registry.entry_point("experiments.display:as_text")(self) or "<Results: no runs>"
+
+    def _repr_html_(self) -> str:
+        return registry.entry_point("experiments.display:as_html")(self)
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:

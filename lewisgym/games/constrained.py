@@ -93,6 +93,8 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class ConstrainedGame(Game):
+    """A bandit in which the task is to name the best policy that meets linear constraints."""
+
     problem: Problem
     means: np.ndarray
     """(arms,)"""

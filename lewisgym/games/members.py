@@ -8,6 +8,7 @@ from typing import Any
 
 from lewisgym import checks
 from lewisgym.games.base import Game
+from lewisgym.registry.describing import ARGS
 
 MAX_MEMBERS = 1000
 SIZES = ("n_speakers", "n_listeners")
@@ -15,7 +16,12 @@ SIZES = ("n_speakers", "n_listeners")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TwoRoleGame(Game):
-    """A game whose every round is played by a random one of its speakers and a random one of its listeners."""
+    """A game whose every round is played by a random one of its speakers and a random one of its listeners.
+
+    Args:
+        n_speakers: How many speakers there are. Each round is played by a random one.
+        n_listeners: How many listeners there are, likewise.
+    """
 
     n_speakers: int = 1
     n_listeners: int = 1
@@ -42,4 +48,6 @@ def with_populations(build: Callable[..., Any]) -> Callable[..., Any]:
     own = inspect.signature(build)
     added = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=1, annotation=int) for name in SIZES]
     populated.__signature__ = own.replace(parameters=[*own.parameters.values(), *added])  # type: ignore[attr-defined]
+    sizes = "".join(ARGS.findall(inspect.getdoc(TwoRoleGame) or ""))
+    populated.__doc__ = ARGS.sub(lambda args: f"{args[0].rstrip()}\n{sizes}\n", inspect.getdoc(build) or "")
     return populated

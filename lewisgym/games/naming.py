@@ -16,6 +16,8 @@ ROUNDING = 1e-10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NamingGame(PopulationGame):
+    """A population that has to agree on a signal for each meaning."""
+
     n_meanings: int
     n_signals: int
     feedback: str

@@ -44,6 +44,8 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class OrderingGame(Game):
+    """Items that are to be put in order by asking for noisy comparisons."""
+
     names: tuple[str, ...]
     n_features: int
     horizon: int

@@ -27,6 +27,8 @@ class RecursiveNumeralGame(MessageRules):
         max_words: The most words in an expression.
         literal_weight: The share of the payoff that goes by the expression's own value, and not by the guess.
             Without it nothing ties a word to its number.
+        n_speakers: How many speakers there are. Each round is played by a random one.
+        n_listeners: How many listeners there are, likewise.
     """
 
     n_numbers: int = N_NUMBERS

@@ -39,22 +39,29 @@ class Rounds(NamedTuple):
 class SignalingGame(TwoRoleGame):
     """A meaning is drawn from `need`; the speaker sees its `features` and sends one of `n_words` words;
     the listener guesses a meaning; both get `payoff[target, guess]`.
+
+    Args:
+        need: (meanings,) how often each meaning is the target.
+        payoff: (meanings, meanings) the reward, by target and guess.
+        features: (meanings, features) what the speaker sees.
+        n_words: The size of the vocabulary.
+        meanings: (meanings, states of the world) m(u), for the information-bottleneck measures.
+        perception_noise: Standard deviation of Gaussian noise on the features that the speaker sees.
+        channel: "discrete" delivers a word; "continuous" the softmax of the speaker's logits.
+        channel_noise: Standard deviation of Gaussian noise on the speaker's logits.
+        attested: Human languages to set agents beside, in any form that `lewisgym.score` takes. They are kept as
+            `Attested`.
     """
 
     need: Array
-    """(meanings,) how often each meaning is the target."""
     payoff: Array
-    """(meanings, meanings) the reward, by target and guess."""
     features: Array
-    """(meanings, features) what the speaker sees."""
     n_words: int
     meanings: Array | None = None
-    """(meanings, states of the world) m(u), for the information-bottleneck measures."""
     perception_noise: float = 0.0
     channel: str = "discrete"
     channel_noise: float = 0.0
     attested: Any = field(default=None, kw_only=True)
-    """Human languages to set agents beside, in any form that `lewisgym.score` takes. They are kept as `Attested`."""
     cumulative_need: Array = field(init=False)
 
     family = registry.SIGNALING

@@ -1,0 +1,62 @@
+"""The games and agents by name: their tables, and how a game is built, described and registered."""
+
+from lewisgym.registry.building import Recipe, as_game, builder, built, game, is_game, name_of, recipe_of, remember
+from lewisgym.registry.describing import Described, describe, describe_game
+from lewisgym.registry.imports import entry_point, import_name, on_first_use
+from lewisgym.registry.registering import register_environments, register_game
+from lewisgym.registry.tables import (
+    BANDIT,
+    CLUSTERED,
+    CONSTRAINED,
+    CONTEXTUAL,
+    DIALOGUE,
+    GAMES,
+    MESSAGE,
+    MINIMAL_NAMING,
+    NAMESPACE,
+    NAMING,
+    ORDERING,
+    RECURSIVE_NUMERAL,
+    REFERENCE,
+    SIGNALING,
+    AgentEntry,
+    Family,
+    GameEntry,
+)
+
+__all__ = [
+    "BANDIT",
+    "CLUSTERED",
+    "CONSTRAINED",
+    "CONTEXTUAL",
+    "DIALOGUE",
+    "GAMES",
+    "MESSAGE",
+    "MINIMAL_NAMING",
+    "NAMESPACE",
+    "NAMING",
+    "ORDERING",
+    "RECURSIVE_NUMERAL",
+    "REFERENCE",
+    "SIGNALING",
+    "AgentEntry",
+    "Described",
+    "Family",
+    "GameEntry",
+    "Recipe",
+    "as_game",
+    "builder",
+    "built",
+    "describe",
+    "describe_game",
+    "entry_point",
+    "game",
+    "import_name",
+    "is_game",
+    "name_of",
+    "on_first_use",
+    "recipe_of",
+    "register_environments",
+    "register_game",
+    "remember",
+]
