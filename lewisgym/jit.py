@@ -19,7 +19,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, codegen, compiler, serialize
 from numba.extending import register_jitable
 
 
@@ -40,9 +40,29 @@ def helper(**options: Any) -> Callable[[Any], Any]:
 
     def decorate(function: Any) -> Any:
         function.targetoptions = options | {"helper": True}  # As on a kernel, for the cache's key.
-        return register_jitable(error_model="numpy", **options)(function)
+        return register_jitable(error_model="numpy", pipeline_class=_HelperCompiler, **options)(function)
 
     return decorate
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """Leaves optimizing and assembling a helper to the kernel that links it.
+
+    Numba would do both for each helper, and again for each level of its callers, which is half the time of a compile.
+    """
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # The optimizer drops such a function if nothing calls it.
+        self._shared_module = self._final_module.clone()
+        super()._optimize_final_module()
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 class _KernelCache(caching.NullCache):
@@ -134,6 +154,8 @@ kernel = cached(fastmath=False)
 vectorized = cached(fastmath={"reassoc", "contract", "nsz"})
 """Lets sums be reordered. Only for a kernel that no other calls: each caller would compile its own copy, and the
 rounding would depend on which was loaded first."""
+subroutine = helper(fastmath=False, forceinline=False, _nrt=True)
+"""Lets kernels call a function that Python has no need of. That compiles much sooner than another kernel would."""
 
 # What allocates nothing can go without reference counts, which would cost more than a round's own work.
 _LEAN = {"_nrt": False, "no_cfunc_wrapper": True}

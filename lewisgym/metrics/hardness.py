@@ -91,6 +91,7 @@ def confusing_instance(
 
 
 def hardness(problem: Problem, means: np.ndarray) -> Hardness:
+    means = means.copy()  # Numba would compile anew for an array that is read-only.
     vertex, variance, best = problem.optimum(means), variance_of(problem), np.empty(len(means))
     gap = allocate(Program.at(vertex, problem.sampling_rows), means, variance, WANTED_GAP, best)
     if not gap <= ACCEPTED_GAP:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lewisgym.games.polytope import Vertex
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 from lewisgym.solvers.cholesky import factor, solve
 from lewisgym.solvers.confusion import confuse
 
@@ -99,7 +99,7 @@ def allocate(program: Program, means: np.ndarray, variance: float, tolerance: fl
     return least_gap
 
 
-@kernel
+@subroutine
 def _ceiling(program: Program, found: np.ndarray, distances: np.ndarray, gains: np.ndarray) -> float:
     """Bound max D from above. With multipliers q and y, a feasible w has D(w) Σ q_j/d_j ≤ (Σ q_j/d_j ∇d_j - Gᵀy)ᵀw."""
     vertex, rows, _, _, dual = program
@@ -118,7 +118,7 @@ def _ceiling(program: Program, found: np.ndarray, distances: np.ndarray, gains: 
     return largest / mass
 
 
-@kernel
+@subroutine
 def _newton_step(
     program: Program, found: np.ndarray, distances: np.ndarray, values: np.ndarray, floor: float, changes: np.ndarray
 ) -> None:
@@ -200,7 +200,7 @@ def _newton_step(
         changes[1, i] = ((target - dual[i] * values[i]) / slack[i] - dual[i]) / dual_cut
 
 
-@kernel
+@subroutine
 def _safe_share(
     program: Program, means: np.ndarray, variance: float, found: np.ndarray, distances: np.ndarray, change: np.ndarray
 ) -> float:

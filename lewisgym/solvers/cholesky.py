@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lewisgym.jit import kernel
+from lewisgym.jit import subroutine
 
 SMALLEST_PIVOT = 1e-15
 """A pivot under this share of its diagonal entry is rounding."""
 
 
-@kernel
+@subroutine
 def factor(matrix: np.ndarray) -> None:
     """Replace the upper triangle of a positive definite M by U, where M = UᵀU. Zeros cost almost nothing."""
     n = len(matrix)
@@ -28,7 +28,7 @@ def factor(matrix: np.ndarray) -> None:
                     matrix[i, j] -= multiple * matrix[k, j]
 
 
-@kernel
+@subroutine
 def solve(upper: np.ndarray, vector: np.ndarray) -> None:
     """Replace `vector` by M⁻¹ `vector`, given M as `factor` left it."""
     n = len(upper)
@@ -43,7 +43,7 @@ def solve(upper: np.ndarray, vector: np.ndarray) -> None:
         vector[k] = rest / upper[k, k]
 
 
-@kernel
+@subroutine
 def dot(first: np.ndarray, second: np.ndarray) -> float:
     total = 0.0
     for k in range(len(first)):

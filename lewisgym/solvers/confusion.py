@@ -9,7 +9,7 @@ import numpy as np
 
 from lewisgym.games.constrained import Problem
 from lewisgym.games.polytope import ROUNDING, Vertex
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 
 BERNOULLI_ARMS = 0.0
 LEAST_WEIGHT = 1e-15
@@ -20,7 +20,7 @@ def variance_of(problem: Problem) -> float:
     return BERNOULLI_ARMS if problem.bernoulli else float(problem.sigma) ** 2
 
 
-@kernel
+@subroutine
 def kl(mean: float, other: float, variance: float) -> float:
     if variance != BERNOULLI_ARMS:
         return (mean - other) ** 2 / (2 * variance)
@@ -30,7 +30,7 @@ def kl(mean: float, other: float, variance: float) -> float:
     return max(ones + (1 - mean) * math.log1p(max((other - mean) / (1 - other), -1 + 1e-16)), 0.0)
 
 
-@kernel
+@subroutine
 def is_beaten(vertex: Vertex, means: np.ndarray) -> bool:
     """Whether a neighbor is better. It asks for twice the margin of `Polytope.best`, which then surely moves."""
     beaten = False
@@ -43,7 +43,7 @@ def is_beaten(vertex: Vertex, means: np.ndarray) -> bool:
     return beaten
 
 
-@kernel
+@subroutine
 def confuse(
     vertex: Vertex, edge: int, means: np.ndarray, weights: np.ndarray, variance: float, found: np.ndarray
 ) -> float:

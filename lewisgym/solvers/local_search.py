@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 
 
 @kernel
@@ -30,7 +30,7 @@ def improve(weights: np.ndarray, words: np.ndarray, n_terms: int) -> float:
     return sum([pull[word, meaning] for meaning, word in enumerate(words)])
 
 
-@kernel
+@subroutine
 def _add(total: np.ndarray, row: np.ndarray, sign: float) -> None:
     for index in range(len(total)):
         total[index] += sign * row[index]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 from lewisgym.solvers.cholesky import dot, factor, solve
 
 MARGIN_TOLERANCE = 1e-4
@@ -160,7 +160,7 @@ def _fill_scores(features: np.ndarray, theta: np.ndarray, zeta: np.ndarray, scor
         scores[item] = score
 
 
-@kernel
+@subroutine
 def _gathered(features: np.ndarray, pulls: np.ndarray, n_zeta: int) -> np.ndarray:
     """Turn a gradient in the items' scores into one in (θ, ζ)."""
     n_features = features.shape[1]
@@ -174,7 +174,7 @@ def _gathered(features: np.ndarray, pulls: np.ndarray, n_zeta: int) -> np.ndarra
     return gradient
 
 
-@kernel
+@subroutine
 def _rise(pairs: np.ndarray, wins: np.ndarray, scores: np.ndarray, changes: np.ndarray, size: float) -> float:
     """Return how much the negative log likelihood rises if the scores move by `size` times `changes`."""
     rise = 0.0
@@ -186,7 +186,7 @@ def _rise(pairs: np.ndarray, wins: np.ndarray, scores: np.ndarray, changes: np.n
     return rise
 
 
-@kernel
+@subroutine
 def _conjugate_gradients(
     features: np.ndarray,
     pairs: np.ndarray,

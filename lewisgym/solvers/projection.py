@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 
 PRECISION, MOST_SWEEPS = 1e-8, 100_000
 
@@ -55,7 +55,7 @@ def project(region: Region, nearest: np.ndarray) -> None:
         nearest[arm] = max(nearest[arm], 0.0)
 
 
-@kernel
+@subroutine
 def _simplex_level(point: np.ndarray) -> float:
     """The c at which max(point - c, 0) sums to 1."""
     level, kept = -np.inf, len(point) + 1

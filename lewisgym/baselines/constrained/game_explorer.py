@@ -7,7 +7,7 @@ import numpy as np
 
 from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.constrained.sampling import SamplingRule
-from lewisgym.jit import kernel
+from lewisgym.jit import kernel, subroutine
 from lewisgym.solvers.confusion import BERNOULLI_ARMS, kl, nearest
 from lewisgym.solvers.projection import project
 
@@ -61,7 +61,7 @@ def optimistic_gain(mean: float, other: float, level: float, variance: float) ->
     return max(level, kl(low, other, variance), kl(high, other, variance))
 
 
-@kernel
+@subroutine
 def upper_mean(mean: float, level: float) -> float:
     """Return the largest Bernoulli mean x with KL(mean, x) ≤ level, by Newton's method on its logit."""
     if mean >= 1:
