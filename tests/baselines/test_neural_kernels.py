@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 import lewisgym
 from lewisgym import jit
+from lewisgym.arrays import Stream, cumulative, place
 from lewisgym.baselines import DropoutThompson, Iterated, Pragmatic, Reinforce, dropout_thompson
 from lewisgym.baselines.kernels import perceptron
 from lewisgym.baselines.kernels.dropout_thompson import drop
+from lewisgym.baselines.kernels.stream import CompiledStream
 from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.imitation import Imitation, sample_language
 from lewisgym.baselines.neural.training import Phase, Training
@@ -68,8 +70,16 @@ def test_reinforce_at_any_size(n_states, n_words, hidden, batch_size):
     assert_same_steps(Reinforce(hidden=hidden, batch_size=batch_size), game, steps=2)
 
 
-def test_a_listener_alone(color):
-    assert_same_steps(Iterated(), color, ["listener"])
+@pytest.mark.parametrize("game", [{}, {"n_words": 100}, NOISY])
+def test_a_listener_alone(game):
+    assert_same_steps(Iterated(), lewisgym.game("Color-v0", **game), ["listener"])
+
+
+@given(st.lists(st.sampled_from([0, 0, 1e-6, 1, 30]), min_size=1, max_size=400).filter(any))
+def test_the_compiled_stream_draws_what_the_plain_one_does(weights):
+    sums = place(cumulative(np.array(weights)), "cpu")
+    plain, compiled = (kind(np.random.default_rng(0), "cpu").choice(sums, 3, 500) for kind in (Stream, CompiledStream))
+    assert torch.equal(plain, compiled)
 
 
 @pytest.mark.parametrize("n_words", [10, 100])

@@ -9,11 +9,14 @@ from torch import Tensor
 from lewisgym.baselines.dropout_thompson import scaled
 from lewisgym.baselines.kernels import perceptron
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, Perceptron, fast, fast_loop
+from lewisgym.baselines.kernels.stream import CompiledStream
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 
 class DropoutThompsonKernel:
     """Takes a phase's steps. Its masks are hashes of a counter, since torch's would cost more than the rest."""
+
+    stream = CompiledStream
 
     @staticmethod
     def suits(trainer: Any, game: SignalingGame) -> bool:
@@ -21,10 +24,11 @@ class DropoutThompsonKernel:
 
     def __init__(self, phase: Any) -> None:
         trainer, game, networks = phase.trainer, phase.training.game_on_device, phase.networks.module
-        self.nets = [perceptron.adopt(module, trainer.batch_size) for module in (networks.speaker, networks.listener)]
+        batch = trainer.batch_size
+        self.nets = perceptron.adopt(networks.speaker, batch), perceptron.adopt(networks.listener, batch, one_hot=True)
         tables = game.reward_table.numpy(), scaled(game, game.reward_table).numpy()
-        actions = np.zeros((2, trainer.batch_size), np.int64)
-        self.rest = *tables, actions, phase.totals(), float(trainer.dropout), float(trainer.learning_rate)
+        guesses = np.zeros(batch, np.int64)
+        self.rest = *tables, guesses, phase.totals(), float(trainer.dropout), float(trainer.learning_rate)
 
     def play(self, inputs: Tensor, rounds: Rounds) -> None:
         keys = torch.randint(2**32, (len(inputs), 2)).numpy()
@@ -32,20 +36,17 @@ class DropoutThompsonKernel:
 
 
 @fast_loop
-def _steps(speaker, listener, inputs, targets, keys, payoff, goals, actions, totals, dropout, learning_rate):  # type: ignore[no-untyped-def]
-    (steps, _, earned), batch = totals, targets.shape[1]
+def _steps(speaker, listener, inputs, targets, keys, payoff, goals, guesses, totals, dropout, learning_rate):  # type: ignore[no-untyped-def]
+    (steps, _, earned), batch, words = totals, targets.shape[1], listener.words
     for step in range(len(targets)):
         perceptron.read_in(speaker, inputs[step])
-        _choose(speaker, keys[step, 0], dropout, actions[0])
-        for round in range(batch):
-            for word in range(speaker.n_outputs):
-                listener.inputs[round, word] = word == actions[0, round]
-        _choose(listener, keys[step, 1], dropout, actions[1])
+        _choose(speaker, keys[step, 0], dropout, words)
+        _choose(listener, keys[step, 1], dropout, guesses)
         steps[0] += 1
         for round in range(batch):
-            target, guess = targets[step, round], actions[1, round]
+            target, guess = targets[step, round], guesses[round]
             earned[0] += payoff[target, guess] / batch
-            _set_error(speaker.outputs, round, actions[0, round], goals[target, guess])
+            _set_error(speaker.outputs, round, words[round], goals[target, guess])
             _set_error(listener.outputs, round, guess, goals[target, guess])
         perceptron.backward(speaker, batch, 1 / (1 - dropout))
         perceptron.adam(speaker, steps[0], learning_rate)

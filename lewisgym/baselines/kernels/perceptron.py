@@ -9,15 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from torch import nn
 
 from lewisgym import jit
+from lewisgym.baselines.kernels import lanes
+from lewisgym.baselines.kernels.lanes import LANES, load, store
 
-LANES, TILE_ROWS = 16, 5
 ZERO, ONE = np.float32(0), np.float32(1)
 """Python's own numbers would turn the arithmetic into float64."""
 NEVER = np.float32(-1e30)
@@ -27,6 +24,7 @@ SIGMOID, RELU, TANH = range(3)
 FAST_MATH = {"contract", "nsz", "nnan"}
 """Sums keep their order, since several kernels share these helpers and must round alike."""
 fast = jit.helper(fastmath=FAST_MATH, _nrt=False, no_cfunc_wrapper=True)
+inlined = jit.helper(fastmath=FAST_MATH, _nrt=False, no_cfunc_wrapper=True, forceinline=True)
 fast_loop = jit.cached(fastmath=FAST_MATH, _nrt=False, no_cfunc_wrapper=True)
 
 
@@ -41,22 +39,26 @@ class Perceptron(NamedTuple):
     at_second: np.ndarray
     inputs: np.ndarray
     """(rows, inputs + 1), whose last column is 1 if the first layer has a bias."""
+    words: np.ndarray
+    """(rows,) the input that is 1, which stands for one-hot `inputs`; empty for any other kind."""
     hidden: np.ndarray
     at_hidden: np.ndarray
     outputs: np.ndarray
     """(rows, padded outputs) the logits, which the caller turns into the gradient at them."""
+    sums: np.ndarray
+    """(rows, padded vectors) the running sum of a row's probabilities before each of its vectors."""
     first_transposed: np.ndarray
     second_transposed: np.ndarray
     n_outputs: int
     activation: int
 
 
-def adopt(module: Any, rows: int) -> Perceptron:
+def adopt(module: Any, rows: int, one_hot: bool = False) -> Perceptron:
     """Move a module's weights into padded arrays. It goes on using them, so it sees every step."""
     lower, upper = module[0], module[-1]
     n_inputs, units, n_outputs = lower.in_features, lower.out_features, upper.out_features
     shapes = (n_inputs + 1, _padded(units + 1)), (units + 1, _padded(n_outputs))
-    state = np.zeros((4, sum(map(math.prod, shapes))), np.float32)
+    state = aligned_zeros(4, sum(map(math.prod, shapes)))
     first, second, at_first, at_second = (
         part.reshape(shape)
         for flat in state[:2]
@@ -67,12 +69,20 @@ def adopt(module: Any, rows: int) -> Perceptron:
         for weights, view in ((layer.weight, table[:-1].T), (layer.bias, table[-1])):
             if weights is not None:
                 weights.data = torch.from_numpy(view).copy_(weights.data)
-    sizes = (rows, n_inputs + 1), *[(rows, first.shape[1])] * 2, (rows, second.shape[1])
-    transposed = (units, _padded(n_inputs)), (n_outputs, first.shape[1])
-    inputs, *room = (np.zeros(size, np.float32) for size in (*sizes, *transposed))
+    width, vectors = first.shape[1], second.shape[1] // LANES
+    widths = n_inputs + 1, width, width, second.shape[1], _padded(vectors)
+    inputs, hidden, at_hidden, outputs, sums = (aligned_zeros(rows, own) for own in widths)
+    transposed = aligned_zeros(units, _padded(n_inputs)), aligned_zeros(n_outputs, width)
+    sums[:, vectors:] = -NEVER
     inputs[:, -1] = lower.bias is not None
     activation = [nn.Sigmoid, nn.ReLU, nn.Tanh].index(type(module[1]))
-    return Perceptron(state, first, second, at_first, at_second, inputs, *room, n_outputs, activation)  # type: ignore[call-arg, arg-type]
+    batch = inputs, np.zeros(rows * one_hot, np.int64), hidden, at_hidden, outputs, sums
+    return Perceptron(state, first, second, at_first, at_second, *batch, *transposed, n_outputs, activation)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Return float32 zeros that start on a cache line, as torch's do, so that no lanes lie across two."""
+    return torch.zeros(shape, dtype=torch.float32).numpy()
 
 
 def _padded(size: int) -> int:
@@ -89,7 +99,13 @@ def read_in(net: Perceptron, inputs: np.ndarray) -> None:
 @fast
 def activate(net: Perceptron, rows: int) -> None:
     """Fill the first rows of `hidden` from those of `inputs`."""
-    product(net.hidden, net.inputs[:rows], net.first)
+    if len(net.words):
+        for row in range(rows):
+            for column in range(0, net.first.shape[1], LANES):
+                bias = net.inputs[0, -1] * load(net.first, len(net.first) - 1, column)
+                store(net.hidden, row, column, load(net.first, net.words[row], column) + bias)
+    else:
+        product(net.hidden, net.inputs[:rows], net.first)
     hidden = net.hidden[:rows].reshape(-1)
     if net.activation == RELU:
         for i in range(len(hidden)):
@@ -114,10 +130,11 @@ def backward(net: Perceptron, rows: int, gain: float) -> None:
     """Set the gradient, from that in `outputs`. Dropout has scaled the units that it kept by `gain`."""
     units = len(net.second)
     product(net.at_second, net.hidden[:rows, :units].T, net.outputs)
-    for output in range(net.n_outputs):
-        for unit in range(units - 1):
-            net.second_transposed[output, unit] = net.second[unit, output]
-    product(net.at_hidden, net.outputs[:rows, : net.n_outputs], net.second_transposed)
+    if 3 * rows < net.n_outputs:  # Few long rows do not repay a transposed copy.
+        _dots(net.at_hidden, net.outputs[:rows], net.second[:-1])
+    else:
+        _transpose(net.second_transposed, net.second[:-1, : net.n_outputs])
+        product(net.at_hidden, net.outputs[:rows, : net.n_outputs], net.second_transposed)
     hidden, at_hidden = net.hidden[:rows].reshape(-1), net.at_hidden[:rows].reshape(-1)
     if net.activation == RELU:
         for i in range(len(hidden)):
@@ -126,15 +143,21 @@ def backward(net: Perceptron, rows: int, gain: float) -> None:
         shift = np.float32(net.activation == TANH)
         for i in range(len(hidden)):
             at_hidden[i] *= (shift + hidden[i]) * (ONE - hidden[i])
-    product(net.at_first, net.inputs[:rows].T, net.at_hidden)
+    if not len(net.words):
+        product(net.at_first, net.inputs[:rows].T, net.at_hidden)
+        return
+    net.state[1, : net.at_first.size] = 0
+    for row in range(rows):
+        for column in range(0, net.first.shape[1], LANES):
+            own = load(net.at_hidden, row, column)
+            add(net.at_first, net.words[row], column, own)
+            add(net.at_first, len(net.first) - 1, column, net.inputs[0, -1] * own)
 
 
 @fast
 def back_to_inputs(net: Perceptron, at_inputs: np.ndarray) -> None:
     """Fill (rows, padded inputs) with the gradient at the inputs, after `backward`."""
-    for column in range(len(net.first) - 1):
-        for unit in range(len(net.first_transposed)):
-            net.first_transposed[unit, column] = net.first[column, unit]
+    _transpose(net.first_transposed, net.first[:-1, : len(net.first_transposed)])
     product(at_inputs, net.at_hidden[:, : len(net.first_transposed)], net.first_transposed)
 
 
@@ -153,55 +176,52 @@ def adam(net: Perceptron, step: float, learning_rate: float) -> None:
 def softmax(table: np.ndarray) -> None:
     """Turn each padded row of logits into probabilities."""
     for row in range(len(table)):
-        top = largest(table, row)
-        for column in range(table.shape[1]):
-            table[row, column] -= top
+        tops = load(table, row, 0)
+        for column in range(LANES, table.shape[1], LANES):
+            tops = lanes.maximum(tops, load(table, row, column))
+        top = lanes.largest(tops)
+        for column in range(0, table.shape[1], LANES):
+            store(table, row, column, load(table, row, column) - top)
     flat = table.reshape(-1)
     for i in range(len(flat)):
         flat[i] = exp(flat[i])
     for row in range(len(table)):
-        total = ZERO
-        for start in range(0, table.shape[1], LANES):
-            total += _lanes_sum(table, row, start)
-        for column in range(table.shape[1]):
-            table[row, column] *= ONE / total
+        sums = load(table, row, 0)
+        for column in range(LANES, table.shape[1], LANES):
+            sums += load(table, row, column)
+        scale(table, row, ONE / lanes.total(sums))
+
+
+@inlined
+def scale(table: np.ndarray, row: int, factor: np.float32) -> None:
+    for column in range(0, table.shape[1], LANES):
+        store(table, row, column, factor * load(table, row, column))
+
+
+@inlined
+def add(table: np.ndarray, row: int, column: int, values: Any) -> None:
+    store(table, row, column, load(table, row, column) + values)
 
 
 @fast
+def accumulate(net: Perceptron, rows: int) -> None:
+    """Fill the first rows of `sums` from the probabilities in `outputs`."""
+    for row in range(rows):
+        running = ZERO
+        for vector in range(1, net.outputs.shape[1] // LANES):
+            running += lanes.total(load(net.outputs, row, (vector - 1) * LANES))
+            net.sums[row, vector] = running
+
+
+@inlined
 def sample(net: Perceptron, row: int, uniform: np.float32) -> int:
-    """Return the first output at which a row's running sum passes `uniform`."""
-    start = 0
-    while start + LANES < net.n_outputs:
-        passed = _lanes_sum(net.outputs, row, start)
-        if passed > uniform:
-            break
-        start, uniform = start + LANES, uniform - passed
-    found = start
-    for column in range(start, min(start + LANES, net.n_outputs) - 1):
-        uniform -= net.outputs[row, np.uint64(column)]
-        found += uniform >= 0
-    return found
-
-
-@fast
-def _lanes_sum(table: np.ndarray, row: int, start: int) -> np.float32:
-    total = ZERO
-    for first in range(0, LANES, 4):
-        at = np.uint64(start + first)
-        pairs = (
-            table[row, at] + table[row, at + np.uint64(1)],
-            table[row, at + np.uint64(2)] + table[row, at + np.uint64(3)],
-        )
-        total += pairs[0] + pairs[1]
-    return total
-
-
-@fast
-def largest(table: np.ndarray, row: int) -> np.float32:
-    top = NEVER
-    for column in range(table.shape[1]):
-        top = max(top, table[row, column])
-    return top
+    """Return the first output at which a row's running sum passes `uniform`, after `accumulate`."""
+    vector = -1  # Counting takes no branch on chance, and so beats a search.
+    for column in range(0, net.sums.shape[1], LANES):
+        vector += lanes.count_within(load(net.sums, row, column), uniform)
+    sums = lanes.running_sums(load(net.outputs, row, vector * LANES))
+    within = lanes.count_within(sums, uniform - net.sums[row, vector])
+    return min(vector * LANES + within, net.n_outputs - 1)
 
 
 @fast
@@ -223,38 +243,43 @@ def exp(x: np.float32) -> np.float32:
 @fast
 def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """Set the first rows of `out` to `left` times the first rows of `right`. Only `left` may have any layout."""
+    last = len(left) - 1
     for column in range(0, right.shape[1], LANES):
-        for row in range(0, len(left), TILE_ROWS):
-            _tile(out, left, right, row, column)
+        for a in range(0, len(left), 5):  # Five rows fill the registers. Past the last, that one is computed again.
+            b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+            sum_a = sum_b = sum_c = sum_d = sum_e = lanes.spread(0)
+            for inner in range(left.shape[1]):
+                factors = load(right, inner, column)
+                sum_a += left[np.uint64(a), inner] * factors
+                sum_b += left[np.uint64(b), inner] * factors
+                sum_c += left[np.uint64(c), inner] * factors
+                sum_d += left[np.uint64(d), inner] * factors
+                sum_e += left[np.uint64(e), inner] * factors
+            store(out, a, column, sum_a)
+            store(out, b, column, sum_b)
+            store(out, c, column, sum_c)
+            store(out, d, column, sum_d)
+            store(out, e, column, sum_e)
 
 
-@intrinsic
-def _tile(typing: Any, out: Any, left: Any, right: Any, row: Any, column: Any) -> Any:
-    """Compute one tile of a product in vector registers, which the compiler does not do for plain loops."""
+@fast
+def _dots(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """Set the corner of `out` to `left` times the transpose of `right`, two rows of each at a time."""
+    for x in range(0, len(right), 2):
+        for a in range(0, len(left), 2):
+            b, y = min(a + 1, len(left) - 1), min(x + 1, len(right) - 1)
+            ax = ay = bx = by = lanes.spread(0)
+            for column in range(0, left.shape[1], LANES):
+                ax += load(left, a, column) * load(right, x, column)
+                ay += load(left, a, column) * load(right, y, column)
+                bx += load(left, b, column) * load(right, x, column)
+                by += load(left, b, column) * load(right, y, column)
+            out[a, x], out[a, y] = lanes.total(ax), lanes.total(ay)
+            out[b, x], out[b, y] = lanes.total(bx), lanes.total(by)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        kinds, vector = signature.args, ir.VectorType(ir.FloatType(), LANES)
-        arrays = [context.make_array(kinds[index])(context, builder, values[index]) for index in range(3)]
-        height, depth = cgutils.unpack_tuple(builder, arrays[1].shape)
 
-        def pointer(array: int, *indices: Any, to: Any = vector) -> Any:
-            entry = cgutils.get_item_pointer(context, builder, kinds[array], arrays[array], indices)
-            return builder.bitcast(entry, to.as_pointer())
-
-        # Past the last row, a tile computes that one again.
-        rows = [builder.add(values[3], height.type(offset)) for offset in range(TILE_ROWS)]
-        last = builder.sub(height, height.type(1))
-        rows = [builder.select(builder.icmp_signed("<", own, last), own, last) for own in rows]
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
-        with cgutils.for_range(builder, depth) as loop:
-            lanes = builder.load(pointer(2, loop.index, values[4]), align=4)
-            for own, total in zip(rows, sums, strict=True):
-                factor = builder.load(pointer(1, own, loop.index, to=ir.FloatType()))
-                factors = builder.insert_element(vector(None), factor, ir.IntType(32)(0))
-                factors = builder.shuffle_vector(factors, factors, ir.VectorType(ir.IntType(32), LANES)(None))
-                term = builder.fmul(factors, lanes, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        for own, total in zip(rows, sums, strict=True):
-            builder.store(builder.load(total), pointer(0, own, values[4]), align=4)
-
-    return types.void(out, left, right, types.intp, types.intp), generate
+@fast
+def _transpose(out: np.ndarray, table: np.ndarray) -> None:
+    for row in range(len(table)):
+        for column in range(table.shape[1]):
+            out[column, row] = table[row, column]

@@ -6,8 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lewisgym.baselines.kernels import perceptron
+from lewisgym.baselines.kernels import lanes, perceptron
+from lewisgym.baselines.kernels.lanes import LANES, load, store
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, Perceptron, fast, fast_loop
+from lewisgym.baselines.kernels.stream import CompiledStream
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 
@@ -21,12 +23,16 @@ class Room(NamedTuple):
     guess: np.ndarray
     reward: np.ndarray
     row_of_word: np.ndarray
+    rows: np.ndarray
+    """(1,) how many rows of the listener's outputs are in use."""
     at_speech: np.ndarray
     """(batch, padded words) the gradient at the speaker's probabilities."""
 
 
 class ReinforceKernel:
     """Takes a phase's steps, with the random numbers that autograd's would use."""
+
+    stream = CompiledStream
 
     @staticmethod
     def suits(trainer: Any, game: SignalingGame) -> bool:
@@ -35,25 +41,28 @@ class ReinforceKernel:
     def __init__(self, phase: Any) -> None:
         trainer, networks, game, batch = phase.trainer, phase.networks.module, phase.training.game, phase.batch_size
         self.trainer, self.game, self.payoff = trainer, game, phase.training.game_on_device.reward_table.numpy()
-        self.nets = perceptron.adopt(networks.speaker, batch), perceptron.adopt(networks.listener, batch)
         self.rates = tuple(trainer.learning_rate * float(name in phase.learners) for name in ("speaker", "listener"))
-        self.totals = phase.totals()
-        sizes = batch * (game.channel == "discrete"), batch, batch, game.n_words
-        word, row, guess, row_of_word = (np.arange(size) for size in sizes)
-        self.room = Room(word, row, guess, np.zeros(batch, np.float32), row_of_word, self.nets[0].outputs.copy())
+        discrete, noisy = game.channel == "discrete", game.channel_noise or game.perception_noise
+        # Without noise, a speaker who does not learn is run once for each meaning, and not for each round.
+        frozen = discrete and not noisy and not self.rates[0] and not game.overrides(SignalingGame, "perceive")
+        self.meanings = phase.training.features.contiguous().numpy()[: game.n_meanings * frozen]
+        speaker = perceptron.adopt(networks.speaker, len(self.meanings) or batch)
+        self.nets, self.totals = (speaker, perceptron.adopt(networks.listener, batch, discrete)), phase.totals()
+        word, row, guess, row_of_word, rows = map(np.arange, (batch * discrete, batch, batch, game.n_words, 1))
+        at_speech = perceptron.aligned_zeros(batch, speaker.outputs.shape[1])
+        self.room = Room(word, row, guess, np.zeros(batch, np.float32), row_of_word, rows, at_speech)
 
     def play(self, inputs: Tensor, rounds: Rounds) -> None:
         drawn = Rounds(*(None if part is None else part[:, 0].numpy() for part in rounds))
         steps, batch = drawn.target.shape
         noise = np.zeros((steps, 0, 0), np.float32) if drawn.noise is None else drawn.noise
         chance = inputs[:, 0].numpy(), noise, torch.rand(steps, 2 if len(self.room.word) else 1, batch).numpy()
-        if drawn.seen is None:
-            _steps(*self.nets, self.room, *chance, drawn.target, self.payoff, self.totals, self.rates)
-            return
-        for step in range(steps):  # Under perception noise the reward is in no table.
-            rows = _play(*self.nets, self.room, *(part[step] for part in chance))
+        given = *self.nets, self.room, self.meanings, *chance, drawn.target, self.payoff, self.totals, self.rates
+        done = 0
+        for step in range(0 if drawn.seen is None else steps):  # Under perception noise the reward is in no table.
+            done = _half_steps(*given, done, 2 * step + 1)
             self.room.reward[:] = self.game.pay(drawn.at(step), self.room.guess)
-            _learn(*self.nets, self.room, rows, self.totals, self.rates)
+        _half_steps(*given, done, 2 * steps)
 
     def imitate(self, inputs: Tensor, words: Tensor) -> None:
         settings = self.totals[0], self.rates[0], bool(getattr(self.trainer, "double_softmax", False))
@@ -61,35 +70,43 @@ class ReinforceKernel:
 
 
 @fast_loop
-def _steps(speaker, listener, room, inputs, noise, uniform, targets, payoff, totals, rates):  # type: ignore[no-untyped-def]
-    for step in range(len(targets)):
-        rows = _play(speaker, listener, room, inputs[step], noise[step], uniform[step])
+def _half_steps(speaker, listener, room, meanings, inputs, noise, uniform, targets, payoff, totals, rates, start, stop):  # type: ignore[no-untyped-def]
+    """Play in the first half of each step, learn in the second, and return where to go on."""
+    for half in range(start, stop):
+        step = half // 2
+        if half % 2:
+            _learn(speaker, listener, room, totals, rates)
+            continue
+        if half == start or not len(meanings):
+            _speak(speaker, meanings if len(meanings) else inputs[step], noise[step])
+            perceptron.accumulate(speaker, len(speaker.outputs))
+        for round in range(len(room.word)):
+            row = targets[step, round] if len(meanings) else round
+            room.word[round] = perceptron.sample(speaker, row, uniform[step, 0, round])
+        _listen(speaker, listener, room)
         for round in range(len(room.reward)):
+            room.guess[round] = perceptron.sample(listener, room.row[round], uniform[step, -1, round])
             room.reward[round] = payoff[targets[step, round], room.guess[round]]
-        _learn(speaker, listener, room, rows, totals, rates)
+    return stop
 
 
-@fast_loop
-def _play(speaker: Perceptron, listener: Perceptron, room: Room, inputs: Any, noise: Any, uniform: Any) -> int:
-    """Draw each round's word and guess, and return the number of the listener's rows."""
-    _speak(speaker, inputs, noise)
-    rows, n_words = 0 if len(room.word) else len(inputs), speaker.n_outputs
+@fast
+def _listen(speaker: Perceptron, listener: Perceptron, room: Room) -> None:
+    """Run the listener on each round's message or, for words, once on each that is in use."""
+    rows = 0 if len(room.word) else len(room.row)
     perceptron.read_in(listener, speaker.outputs[:rows])
-    for word in range(n_words):
+    for word in range(len(room.row_of_word)):
         room.row_of_word[word] = -1
     for round in range(len(room.word)):
-        word = perceptron.sample(speaker, round, uniform[0, round])
-        if room.row_of_word[word] < 0:  # The listener is run once for each word in use.
-            for other in range(n_words):
-                listener.inputs[rows, other] = other == word
-            room.row_of_word[word], rows = rows, rows + 1
-        room.word[round], room.row[round] = word, room.row_of_word[word]
+        word = room.word[round]
+        if room.row_of_word[word] < 0:
+            listener.words[rows], room.row_of_word[word], rows = word, rows, rows + 1
+        room.row[round] = room.row_of_word[word]
+    room.rows[0] = rows
     perceptron.activate(listener, rows)
     perceptron.read_out(listener, rows)
     perceptron.softmax(listener.outputs[:rows])
-    for round in range(len(inputs)):
-        room.guess[round] = perceptron.sample(listener, room.row[round], uniform[-1, round])
-    return rows
+    perceptron.accumulate(listener, rows)
 
 
 @fast
@@ -103,8 +120,8 @@ def _speak(speaker: Perceptron, inputs: np.ndarray, noise: np.ndarray) -> None:
     perceptron.softmax(speaker.outputs)
 
 
-@fast_loop
-def _learn(speaker: Perceptron, listener: Perceptron, room: Room, rows: int, totals: Any, rates: Any) -> None:
+@fast
+def _learn(speaker: Perceptron, listener: Perceptron, room: Room, totals: Any, rates: Any) -> None:
     """Step down the loss. A player whose rate is 0 stays as it is."""
     (steps, baseline, earned), advantage, batch, mean = totals, room.reward, len(room.reward), ZERO
     for round in range(batch):
@@ -114,17 +131,17 @@ def _learn(speaker: Perceptron, listener: Perceptron, room: Room, rows: int, tot
     earned[0] += mean
     baseline[0] += (mean - baseline[0]) / steps[0]
 
-    for row in range(rows):
+    for row in range(room.rows[0]):
         total = ZERO
         for round in range(batch):
             total += advantage[round] if room.row[round] == row else ZERO
-        _scale(listener.outputs, row, total)
+        perceptron.scale(listener.outputs, row, total)
     for round in range(batch):
         listener.outputs[room.row[round], room.guess[round]] -= advantage[round]
-    perceptron.backward(listener, rows, 1.0)
+    perceptron.backward(listener, room.rows[0], 1.0)
     if rates[0]:
         for round in range(len(room.word)):
-            _scale(speaker.outputs, round, advantage[round])
+            perceptron.scale(speaker.outputs, round, advantage[round])
             speaker.outputs[round, room.word[round]] -= advantage[round]
         if not len(room.word):
             perceptron.back_to_inputs(listener, room.at_speech)
@@ -154,7 +171,7 @@ def _imitate(
         else:
             for round in range(batch):
                 speech[round, words[step, round]] -= ONE
-                _scale(speech, round, ONE / np.float32(batch))
+                perceptron.scale(speech, round, ONE / np.float32(batch))
         steps[0] += 1
         perceptron.backward(speaker, batch, 1.0)
         perceptron.adam(speaker, steps[0], rate)
@@ -164,14 +181,9 @@ def _imitate(
 def _back_through_softmax(speech: np.ndarray, at_speech: np.ndarray, factor: np.float32) -> None:
     """Turn probabilities into a multiple of the gradient at their logits."""
     for round in range(len(speech)):
-        mean = ZERO
-        for word in range(speech.shape[1]):
-            mean += speech[round, word] * at_speech[round, word]
-        for word in range(speech.shape[1]):
-            speech[round, word] *= factor * (at_speech[round, word] - mean)
-
-
-@fast
-def _scale(table: np.ndarray, row: int, factor: np.float32) -> None:
-    for column in range(table.shape[1]):
-        table[row, column] *= factor
+        sums = lanes.spread(0)
+        for word in range(0, speech.shape[1], LANES):
+            sums += load(speech, round, word) * load(at_speech, round, word)
+        mean = lanes.total(sums)
+        for word in range(0, speech.shape[1], LANES):
+            store(speech, round, word, factor * load(speech, round, word) * (load(at_speech, round, word) - mean))

@@ -30,9 +30,9 @@ class Stack:
     A single seed's are not stacked: they run as they are, so they need not be fit for `torch.vmap`.
     """
 
-    def __init__(self, seeds: Sequence[Networks], device: str) -> None:
-        # A factory may hand out the same module every time.
-        self.module = copy.deepcopy(seeds[0]).to(device, torch.float32)
+    def __init__(self, seeds: Sequence[Networks], device: str, own: bool = False) -> None:
+        # Unless the modules are our own, a factory may have handed out the same one every time.
+        self.module = (seeds[0] if own else copy.deepcopy(seeds[0])).to(device, torch.float32)
         self.stacked, self._evaluating = len(seeds) > 1, False
         self.tensors = _tensors(self.module)
         indices = {id(tensor): index for index, tensor in enumerate(self.tensors.values())}

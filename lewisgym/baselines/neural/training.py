@@ -31,18 +31,19 @@ class Training:
         self.game, self.game_on_device = game, game.on(block.device)
         self.seeds = list(block.seeds)
         """Those that are still training."""
-        self.stream = Stream(np.random.default_rng(split_seed(block.seeds.start)[0]), block.device)
+        self.accelerator = trainer.accelerator(game) if block.device == "cpu" else None
+        kind = getattr(self.accelerator, "stream", Stream)
+        self.stream: Stream = kind(np.random.default_rng(split_seed(block.seeds.start)[0]), block.device)
         self.origin, self.unit = origin_and_unit(game, trainer.spread(game))
         # In float64 still, since float32 would lose a feature that is far from its origin.
         self.features = place((game.features - self.origin) / self.unit, block.device)
         """(meanings, features) as the networks read them."""
-        self.accelerator = trainer.accelerator(game) if block.device == "cpu" else None
         self.done = 0.0
         """The share of the work that is behind."""
         self._reported = time.monotonic()
 
     def new_networks(self) -> Stack:
-        return Stack([self.trainer.networks(self.game) for _ in self.seeds], self.device)
+        return Stack([self.trainer.networks(self.game) for _ in self.seeds], self.device, own=bool(self.accelerator))
 
     def perceive(self, rounds: Any) -> Tensor:
         """Return (..., features) what the speaker sees, rescaled."""
