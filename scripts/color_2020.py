@@ -1,13 +1,14 @@
 """Kågebäck, Carlsson, Dubhashi and Sayeed (2020): color terms that emerge by reinforcement learning.
 
-Needs the World Color Survey. The published size adds the continuous channel at every level of noise.
+Needs the World Color Survey. The published size has both channels at ten levels of noise, from 1 to 512.
 """
 
 import itertools
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from paper import Paper, difference, mean
+from paper import Paper, correlation, difference, mean, thesis
 
 import lewisgym
 from lewisgym import metrics, plots
@@ -17,18 +18,19 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 game = lewisgym.game("Color-v0")
 ALL_NOISES = [2**power for power in range(10)]
+SEEDS = paper.size(3, 32)
+STEPS = paper.size(3000, 20_000)
 
 
-def train(channel: str, noises: list[int]) -> pd.DataFrame:
-    results = paper.run(
-        channel,
-        "Color-v0",
-        "reinforce",
-        seeds=paper.size(4, 32),
-        env_kwargs={"n_words": 50, "channel": channel, "channel_noise": 0.1},
-        agent_kwargs={"preset": "2020", "steps": paper.size(100, 20_000)},
-        sweep={"perception_noise": noises},
-    )
+def train(name: str, channel: str, seeds: int, steps: int, **sweep: Any) -> lewisgym.Results:
+    rules = {"n_words": 50, "channel": channel, "channel_noise": 0.1, "perception_noise": 40}
+    rules = {argument: value for argument, value in rules.items() if argument not in sweep}
+    settings = {"preset": "2020", "steps": steps}
+    return paper.run(name, "Color-v0", "reinforce", seeds, env_kwargs=rules, agent_kwargs=settings, sweep=sweep)
+
+
+def maps_by_noise(channel: str, noises: list[int]) -> pd.DataFrame:
+    results = train(channel, channel, SEEDS, STEPS, perception_noise=noises)
     maps = np.concatenate([metrics.mode_map(part.systems["speaker"]) for part in results.parts])
     return pd.DataFrame(merged_scores(game, maps)).assign(
         noise=results.table.perception_noise, words=results.table.terms
@@ -36,7 +38,7 @@ def train(channel: str, noises: list[int]) -> pd.DataFrame:
 
 
 def agreement(maps: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    """For each map, its mean adjusted Rand index with the other maps that have as many terms."""
+    """Return for each map its mean adjusted Rand index with the other maps that have as many terms."""
     peers = {terms: np.stack(group) for terms, group in others.groupby("terms")["map"]}
     indices = (
         metrics.adjusted_rand_index(row.map, peers[row.terms]) for row in maps.itertuples() if row.terms in peers
@@ -46,13 +48,15 @@ def agreement(maps: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
 
 
 human = pd.DataFrame(merged_scores(game, survey_maps()))
-learned = {"discrete": train("discrete", paper.size([1, 64], [1, 8, 40, 128, 512], ALL_NOISES))}
+learned = {"discrete": maps_by_noise("discrete", paper.size([8, 512], [1, 8, 40, 128, 512], ALL_NOISES))}
 if not paper.options.quick:
-    learned["continuous"] = train("continuous", paper.size([], [40], ALL_NOISES))
+    learned["continuous"] = maps_by_noise("continuous", paper.size([], [40], ALL_NOISES))
 counts = np.arange(3, 12)
-frontier = pd.DataFrame(merged_scores(game, np.stack([metrics.frontier_map(game.payoff, count) for count in counts])))
-rng = np.random.default_rng(0)
-chance = pd.DataFrame(merged_scores(game, rng.integers(counts.repeat(20)[:, None], size=(20 * len(counts), 330))))
+best = [metrics.frontier_map(game.payoff, count, **paper.size({"restarts": 10}, {})) for count in counts]
+frontier = pd.DataFrame(merged_scores(game, np.stack(best)))
+repeated = counts.repeat(paper.size(3, 20))
+shuffled = np.random.default_rng(0).integers(repeated[:, None], size=(len(repeated), game.n_meanings))
+chance = pd.DataFrame(merged_scores(game, shuffled))
 
 figure, axes = style.panels(1, 3, (4.4, 3.6))
 for ax, measure in zip(axes.flat, ("kl_loss", "well_formedness"), strict=False):
@@ -68,7 +72,7 @@ axes[0, 2].set(xscale="log", xlabel="perception noise (standard deviation)", yla
 paper.save("efficiency", figure)
 
 discrete = learned["discrete"]
-shown = sorted(set(discrete.terms) & set(human.terms))[:6] or [3]
+shown = sorted(set(discrete.terms) & set(human.terms))[: paper.size(1, 6)]
 figure, axes = style.panels(len(shown), 3, (4.0, 1.35))
 for row, terms in zip(axes, shown, strict=True):
     for ax, (label, table) in zip(
@@ -79,28 +83,77 @@ for row, terms in zip(axes, shown, strict=True):
             plots.mode_map(consensus, ax).set_title(f"{label}: {terms} terms, n = {len(maps)}", fontsize="small")
 paper.save("consensus", figure)
 
-by_noise = {noise: group.words for noise, group in discrete.groupby("noise")}
-fall = difference(by_noise[min(by_noise)], by_noise[max(by_noise)])
-rises = [b for a, b in itertools.pairwise(by_noise) if difference(by_noise[b], by_noise[a]).low > 0]
-listing = "; ".join(f"{noise}: {mean(words):.1f}" for noise, words in by_noise.items())
-paper.claim("More perception noise gives fewer words", f"Mean words by noise. {listing}", fall.low > 0 and not rises)
 
-for channel, table in learned.items():
-    table = table[table.terms.isin(human.terms)]
-    if len(table) < 2:
-        continue
-    for measure, spec in (("kl_loss", ".3f"), ("well_formedness", ",.0f")):
-        typical, spread = human.groupby("terms")[measure].mean(), human.groupby("terms")[measure].std().mean()
-        gap = mean(table[measure] - table.terms.map(typical))
+def beyond(table: pd.DataFrame, others: pd.DataFrame, measure: str) -> pd.Series:
+    """Return each map's measure, less the mean of the other maps that have as many terms."""
+    return (table[measure] - table.terms.map(others.groupby("terms")[measure].mean())).dropna()
+
+
+def way_to_chance(table: pd.DataFrame) -> pd.Series:
+    """Return each map's KL loss on a scale from the frontier's, at 0, to that of random maps, at 1."""
+    above, below = beyond(table, frontier, "kl_loss"), -beyond(table, chance, "kl_loss")
+    return (above / (above + below)).dropna()
+
+
+for channel, runs in learned.items():
+    table, maps = runs[runs.terms.isin(human.terms)], f"maps from the {channel} channel"
+    excess = mean(beyond(table, human, "kl_loss"))
+    paper.claim(
+        f"Learned {maps} are as efficient as human ones",
+        thesis("4.1", "4.2"),
+        f"KL loss less the survey's at equal terms: {excess} bits, over {len(table)} runs",
+        excess.low <= 0,
+    )
+    ways = mean(way_to_chance(table)), mean(way_to_chance(human))
+    paper.claim(
+        f"Both human maps and {maps} lie near the frontier, and far from random maps",
+        thesis("4.1", "4.2"),
+        "Share of the way from the frontier to random maps: learned {:.2f}, human {:.2f}".format(*ways),
+        max(way.high for way in ways) < 1 / 3,
+    )
+    with_humans, by_chance = mean(agreement(table, human)), mean(agreement(chance, human))
+    paper.claim(
+        f"Learned {maps} bear some likeness to human ones",
+        thesis("4.1", "4.3"),
+        f"Adjusted Rand index with human maps {with_humans:.2f}; that of random maps is {by_chance:z.2f}",
+        with_humans.low > by_chance.high + 0.1,
+    )
+    words = {noise: group.words for noise, group in runs.groupby("noise")}
+    if len(words) > 1:
+        fall = correlation(runs.noise, runs.words)
+        listing = ", ".join(f"{own.mean():.1f} at {noise}" for noise, own in words.items())
         paper.claim(
-            f"Maps from the {channel} channel match the survey's `{measure}`",
-            f"Learned minus human at equal terms: {gap:{spec}} over {len(table)} runs; "
-            f"languages differ by {spread:{spec}} (standard deviation)",
+            f"On the {channel} channel, noise in perception goes strongly with fewer words",
+            thesis("4.1"),
+            f"Correlation {fall:.2f}; mean words {listing}",
+            fall.value < -0.5 and fall.high < 0,
+        )
+        steps = {b: difference(words[a], words[b]) for a, b in itertools.pairwise(words)}
+        falls = [str(noise) for noise, step in steps.items() if step.low > 0]
+        paper.check(
+            f"On the {channel} channel, does every step up in noise take words away?",
+            f"The count clearly falls at the steps to {', '.join(falls) or 'no level'}",
+            len(falls) == len(steps),
+        )
+    for measure, spec in (("kl_loss", ".3f"), ("well_formedness", ",.0f")):
+        gap, spread = mean(beyond(table, human, measure)), human.groupby("terms")[measure].std().mean()
+        paper.check(
+            f"Is the `{measure}` of {maps} within the spread of the languages?",
+            f"Learned less human at equal terms: {gap:{spec}}; the languages' standard deviation is {spread:{spec}}",
             max(abs(gap.low), abs(gap.high)) < spread,
         )
-    with_humans, among_humans = agreement(table, human), agreement(human[human.terms.isin(table.terms)], human)
-    paper.claim(
-        f"Maps from the {channel} channel agree with human maps as those do with each other",
-        f"Adjusted Rand index {mean(with_humans):.2f} against {mean(among_humans):.2f}",
-        difference(with_humans, among_humans).high >= 0,
+    among_humans = mean(agreement(human[human.terms.isin(table.terms)], human))
+    paper.check(
+        f"Do {maps} agree with human maps as well as those do with each other?",
+        f"Adjusted Rand index {with_humans:.2f} against {among_humans:.2f}",
+        with_humans.high >= among_humans.low,
     )
+
+results = train("channel-noise", "continuous", paper.size(1, 8), paper.size(10, STEPS), channel_noise=[0, 0.1, 1])
+peaks = {part.labels["channel_noise"]: part.systems["speaker"].max(-1).mean(-1) for part in results.parts}
+paper.claim(
+    "Noise on the continuous channel pushes the messages toward discrete words",
+    thesis("4.1"),
+    "Mean weight of a message's largest entry: " + ", ".join(f"{mean(own)} at {noise}" for noise, own in peaks.items()),
+    difference(peaks[1], peaks[0]).low > 0,
+)

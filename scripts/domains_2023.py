@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from paper import Paper, difference, mean, median
+from paper import UNCHECKED, Paper, difference, mean, median
 
 import lewisgym
 from lewisgym import datasets, metrics, plots
@@ -19,6 +19,7 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 CONDITIONS = {"IL": {"communication": False}, "IL+C": {}, "C": {"transmission": False}}
 EFFORT = paper.size({"generations": 1, "phase_steps": 30}, {"generations": 20})
+CHEN, KEMP = f"Chen et al. (2023), {UNCHECKED}", f"Kemp and Regier (2012), {UNCHECKED}"
 DOMAINS = {
     "Demonstratives": ("Demonstrative-v0", datasets.load_demonstratives),
     "Kinship": ("Kinship-v0", datasets.load_kinship),
@@ -32,7 +33,7 @@ class UnscaledGame(LewisGame):
 
 
 def in_proportion(game: LewisGame) -> UnscaledGame:
-    """The game with its coordinates centered and times 4, so that they keep the proportions that similarity has."""
+    """Return the game with its coordinates centered and times 4, in the proportions that similarity has."""
     features = 4 * (game.features - game.features.mean(0))
     return UnscaledGame(
         game.need, game.payoff, features, game.n_words, game.meanings, states=game.states, attested=game.attested
@@ -40,19 +41,17 @@ def in_proportion(game: LewisGame) -> UnscaledGame:
 
 
 def iterate(name: str, game: LewisGame) -> pd.DataFrame:
-    arguments = {"seeds": paper.size(1, 16), "agent_kwargs": EFFORT, "sweep": {"condition": CONDITIONS}}
-    if paper.options.quick:  # A folder's pictures would take most of the time.
-        return lewisgym.run(game, "iterated", workers=1, **arguments).table
-    return paper.run(name, game, "iterated", **arguments).table
+    sweep = {"condition": CONDITIONS}
+    return paper.run(name, game, "iterated", paper.size(1, 16), agent_kwargs=EFFORT, sweep=sweep).table
 
 
 def sample(languages: dict) -> dict:
-    """All of a survey's languages, or a few in a quick run."""
-    return dict(list(languages.items())[:: paper.size(100, 1)])
+    """Return all of a survey's languages, or a few in a quick run."""
+    return dict(list(languages.items())[:: paper.size(20, 1)])
 
 
 def all_partitions(size: int) -> np.ndarray:
-    """(partitions, size, size) every speaker that has one word for each meaning."""
+    """Return (partitions, size, size) every speaker that has one word for each meaning."""
     maps = [[0]]
     for _ in range(size - 1):
         maps = [[*words, word] for words in maps for word in range(max(words) + 2)]
@@ -60,7 +59,7 @@ def all_partitions(size: int) -> np.ndarray:
 
 
 def kin_costs(ego: str) -> pd.DataFrame:
-    """The communicative cost of each system for one ego, and its mean cost with the terms shuffled."""
+    """Return the communicative cost of each system for one ego, and its mean cost with the terms shuffled."""
     need, rng = lewisgym.game("Kinship-v0", ego=ego).need, np.random.default_rng(0)
     rows = {}
     for row, language in sample(datasets.load_kinship(ego)).items():
@@ -81,6 +80,7 @@ possible = pd.DataFrame(metrics.efficiency(game.need, partitions, game.meanings,
 possible["terms"] = partitions.any(1).sum(1)
 paper.claim(
     "Demonstrative systems lie nearer to the IB limit than possible ones",
+    CHEN,
     f"Mean epsilon {mean(human.epsilon)}, against {possible.epsilon.mean():.3f} for {len(possible):,} partitions",
     mean(human.epsilon).high < possible.epsilon.mean(),
 )
@@ -91,6 +91,7 @@ matched = [
 ]
 paper.claim(
     "A language is at least as efficient as most partitions with as many terms",
+    CHEN,
     f"A mean share of {mean(matched)}",
     mean(matched).low > 0.5,
 )
@@ -98,6 +99,7 @@ paper.claim(
 costs = (kin_costs("male") + kin_costs("female")) / 2
 paper.claim(
     "Kin systems cost less than their own terms shuffled",
+    KEMP,
     f"Mean communicative cost {mean(costs.attested)} against {mean(costs.shuffled)} bits",
     mean(costs.shuffled - costs.attested).low > 0,
 )
@@ -105,8 +107,8 @@ game, human = games["Kinship"], humans["Kinship"]
 tables = game.attested.tables
 shuffled = pd.concat(pd.DataFrame(metrics.controls(game, own, 10, n)["permutations"]) for n, own in enumerate(tables))
 by_system = shuffled.epsilon.to_numpy().reshape(len(tables), -1).mean(1)
-paper.claim(
-    "Kin systems lie nearer to the IB limit than their own terms shuffled",
+paper.check(
+    "Do kin systems lie nearer to the IB limit than their own terms shuffled?",
     f"Mean epsilon {mean(human.epsilon)} against {mean(by_system)}",
     difference(human.epsilon, by_system).high < 0,
 )
@@ -125,27 +127,27 @@ for ax, (inputs, name) in zip(axes.flat, itertools.product(("standardized", "pro
     style.legend(ax, loc="upper left")
 
     complexity = {condition: median(own.complexity) for condition, own in runs.items()}
-    paper.claim(
-        f"{title}: iterated learning alone is simplest, communication alone most complex",
+    paper.check(
+        f"{title}: is IL simplest, and C most complex?",
         "Median complexity. " + "; ".join(f"{condition} {value:.2f}" for condition, value in complexity.items()),
         complexity["IL"].high < complexity["IL+C"].low and complexity["IL+C"].high < complexity["C"].low,
     )
     low, high = humans[name].complexity.min(), humans[name].complexity.max()
     inside = {condition: own.complexity.between(low - 1e-3, high + 1e-3) for condition, own in runs.items()}
-    paper.claim(
-        f"{title}: IL+C stays in the human range of complexity",
+    paper.check(
+        f"{title}: does IL+C stay in the human range of complexity?",
         f"Runs from {low:.2f} to {high:.2f} bits. "
         + "; ".join(f"{condition} {own.sum()} of {len(own)}" for condition, own in inside.items()),
         inside["IL+C"].mean() >= 0.9,
     )
-    paper.claim(
-        f"{title}: IL+C is as efficient as human languages",
+    paper.check(
+        f"{title}: is IL+C as efficient as human languages?",
         "Mean epsilon. "
         + "; ".join(f"{who} {mean(own.epsilon)}" for who, own in (runs | {"people": humans[name]}).items()),
         difference(runs["IL+C"].epsilon, humans[name].epsilon).low <= 0,
     )
-    paper.claim(
-        f"{title}: IL+C is the most human-like of the three",
+    paper.check(
+        f"{title}: is IL+C the most human-like of the three?",
         "Mean least gNID to a language. "
         + "; ".join(f"{condition} {mean(own.human_likeness)}" for condition, own in runs.items()),
         all(difference(runs["IL+C"].human_likeness, runs[other].human_likeness).high < 0 for other in ("IL", "C")),

@@ -1,7 +1,8 @@
 """Four accounts of how a population agrees on signals (Spike, Stadler, Kirby and Smith 2013).
 
-Also the two-agent urn learner and the minimal naming game. Where LEWISGYM_REFERENCE names a folder with
-naming_convergence.csv, every condition is compared with that independent implementation.
+The published size has 10,000 runs in every condition. The script also runs the two-agent urn learner and the minimal
+naming game. Where LEWISGYM_REFERENCE names a folder with naming_convergence.csv, every condition is compared with that
+independent implementation.
 """
 
 import os
@@ -12,7 +13,6 @@ import numpy as np
 import pandas as pd
 from paper import Paper, mean, median
 
-import lewisgym
 from lewisgym.experiments.statistics import Estimate, bootstrap
 from lewisgym.metrics.population import convergence
 from lewisgym.plots import style
@@ -20,6 +20,9 @@ from lewisgym.plots.population import over_time, population_lexicons, share_conv
 
 TOLERANCE = 4
 """Standard errors. Some 150 comparisons would pass 3 by chance one time in three."""
+BY_EYE = 0.1
+"""Medians count as alike within this share, where the paper compares curves by eye."""
+OBSERVERS_OF_FIGURE_4 = "observation", "homonyms"
 
 
 class Condition(NamedTuple):
@@ -98,7 +101,7 @@ PANELS = {
 
 
 def condition(account: str, name: str) -> Condition:
-    """Those that seldom converge get fewer runs, and those that freeze early a shorter horizon."""
+    """Return a condition. One that seldom converges gets fewer runs, and one that freezes early a shorter horizon."""
     words = set(name.split(", "))
     settings = ACCOUNTS[account] | {key: value for word in words for key, value in WORDS[word].items()}
     if account in ("feedback", "observation"):
@@ -123,7 +126,7 @@ def read_reference(folder: Path) -> dict[Condition, Any]:
 
 
 def deviation(times: np.ndarray, row: Any) -> float:
-    """The largest gap, in standard errors, from a reference row: in the share converged, or at a quartile."""
+    """Return the largest gap, in standard errors, from a reference row: in the share converged, or at a quartile."""
     sizes = 1 / len(times) + 1 / row.runs
     share = np.isfinite(times).mean()
     pooled = (share * len(times) + row.converged * row.runs) / (len(times) + row.runs)
@@ -136,11 +139,11 @@ def deviation(times: np.ndarray, row: Any) -> float:
 
 
 def populations(paper: Paper) -> dict[tuple[str, str], np.ndarray]:
-    """Each condition's convergence times. Its lexicons, which would fill a gigabyte in all, are not kept."""
+    """Return each condition's convergence times. Its lexicons, which would fill a gigabyte in all, are not kept."""
     times = {}
     for key, own in CONDITIONS.items():
-        seeds = paper.size(8, own.runs)
-        results = lewisgym.run("Naming-v0", "exemplar", seeds, workers=paper.options.workers, **own.arguments())
+        seeds = paper.size(max(own.runs // 100, 60), own.runs, 10_000)
+        results = paper.run(", ".join(key), "Naming-v0", "exemplar", seeds, keep=False, **own.arguments())
         times[key] = results.table.converged_at.fillna(np.inf).to_numpy()
     table = pd.DataFrame([own._asdict() | convergence(times[key]) for key, own in CONDITIONS.items()])
     table.assign(runs=list(map(len, times.values()))).to_csv(paper.out / "convergence.csv", index=False)
@@ -169,44 +172,71 @@ def population_claims(paper: Paper, times: dict[tuple[str, str], np.ndarray]) ->
     def ratio(first: tuple[str, str], second: tuple[str, str]) -> Estimate:
         return bootstrap(times[first], times[second], statistic=lambda a, b: np.median(a, -1) / np.median(b, -1))
 
-    def converges(text: str, expected: bool, *key: str) -> None:
-        found = share(*key)
-        paper.claim(text, f"{found:.1f}% converge", found.value > 95 if expected else found.value < 15)
+    def converge(text: str, source: str, expected: bool, account: str, *names: str) -> None:
+        found = {name: share(account, name) for name in names}
+        measured = "Converged: " + "; ".join(f"{name} {own:.1f}%" for name, own in found.items())
+        paper.claim(
+            text, source, measured, all(own.value > 95 if expected else own.value < 15 for own in found.values())
+        )
 
-    def alike(text: str, first: tuple[str, str], second: tuple[str, str]) -> None:
+    def speeds(first: tuple[str, str], second: tuple[str, str]) -> tuple[str, Estimate]:
         found = ratio(first, second)
-        medians = f"medians {median(times[first]):,.0f} and {median(times[second]):,.0f}"
-        paper.claim(text, f"{medians}; ratio {found:.2f}", found.low <= 1 <= found.high)
+        return f"Median steps {median(times[first]):,.0f} and {median(times[second]):,.0f}; ratio {found:.2f}", found
 
-    converges("Plain reinforcement does not reach optimal signaling", False, "reinforcement", "plain")
-    converges("Negative reinforcement does", True, "reinforcement", "negative")
-    converges("So does reinforcement with a memory of 40", True, "reinforcement", "memory 40")
-    converges("Corrective feedback does if homonyms are inhibited", True, "feedback", "homonyms")
-    converges("It does not if only synonyms are", False, "feedback", "synonyms")
-    converges("Observation with turnover does if homonyms are inhibited", True, "observation", "vertical, homonyms")
-    converges("Turnover without inhibition does not", False, "observation", "vertical")
-    converges("Obverters do with turnover", True, "obverter", "vertical")
-    converges("Obverter reception does not help", False, "obverter", "in reception, memory 50")
-    converges("Stochastic obverters need forgetting or turnover", False, "obverter", "plain")
-    converges("WTA obverters need forgetting or turnover", False, "obverter", "WTA")
-    observers = "observation", "homonyms"
-    alike("A stochastic obverter with memory 50 is as fast as observation", ("obverter", "memory 50"), observers)
-    found = ratio(("obverter", "WTA, memory 50"), observers)
-    paper.claim("A WTA obverter with memory 50 is as fast or faster", f"ratio of medians {found:.2f}", found.low <= 1)
-    alike("WTA makes no difference", ("observation", "WTA, homonyms"), observers)
-    alike("Maximal and minimal inhibition are alike", ("observation", "homonyms, maximal"), observers)
+    def alike(text: str, source: str, first: tuple[str, str], margin: float = BY_EYE) -> None:
+        measured, found = speeds(first, OBSERVERS_OF_FIGURE_4)
+        paper.claim(text, source, measured, found.low <= 1 + margin and found.high >= 1 - margin)
 
+    negative = "reinforcement", "negative"
+    converge("Plain reinforcement fails to reach optimal signaling", "Comment 1", False, "reinforcement", "plain")
     game = {"feedback": "success", "threshold": 0.95, "horizon": paper.size(100_000, 1_000_000)}
-    reached = paper.run("threshold", "Naming-v0", "exemplar", seeds=paper.size(4, 1000), env_kwargs=game).table
+    reached = paper.run("threshold", "Naming-v0", "exemplar", paper.size(4, 1000), env_kwargs=game).table
     early, late = percent(reached.converged_at <= 100_000), percent(reached.converged_at.notna())
     measured = f"{early:.1f}% by step 100,000; {late:.1f}% by {game['horizon']:,}"
-    paper.claim("Plain reinforcement rarely reaches 95% accuracy", measured, late.value < 15)
+    paper.claim("Few of its runs ever reach 95% accuracy", "Replication 1", measured, late.value < 15)
+    names = "negative", "memory 40", "memory 50"
+    converge("Punishment or a memory limit makes it converge", "Figure 1", True, "reinforcement", *names)
+    measured, found = speeds(negative, ("reinforcement", "memory 40"))
+    paper.claim("Punishment is faster than a memory limit", "Comment 1", measured, found.high < 1)
 
+    names = "homonyms", "both learn, homonyms"
+    converge("Corrective feedback converges whether or not the speaker learns", "Figure 2", True, "feedback", *names)
+    converge("It fails unless homonyms are inhibited", "Replication 2", False, "feedback", "synonyms", "plain")
+
+    names = "vertical", "vertical, WTA", "memory 50", "WTA, memory 50"
+    converge("Obverters converge with turnover or a memory limit", "Replication 3", True, "obverter", *names)
+    converge("Stochastic obverters fail with neither", "Replication 3", False, "obverter", "plain")
+    converge("WTA obverters fail with neither", "Replication 3", False, "obverter", "WTA")
+    converge("Obverter reception fails", "Footnote 3", False, "obverter", "in reception, memory 50")
+
+    names = "homonyms", "vertical, homonyms"
+    converge(
+        "Observers who inhibit homonyms converge, with or without turnover",
+        "Replication 4",
+        True,
+        "observation",
+        *names,
+    )
+    names = "synonyms", "vertical"
+    converge("Inhibiting synonyms, or turnover alone, is not enough", "Replication 4", False, "observation", *names)
+    alike("Also inhibiting synonyms leaves the time as it is", "Figure 3", ("observation", "homonyms, synonyms"))
+    alike("Choosing by WTA leaves the time as it is", "Figure 3", ("observation", "WTA, homonyms"))
+    alike("Maximal and minimal inhibition take the same time", "Footnote 1", ("observation", "homonyms, maximal"), 0)
+
+    alike("Feedback and observation take the same time", "Figure 4", ("feedback", "homonyms"))
+    alike("Stochastic obverters with a memory of 50 take about as long", "Figure 4", ("obverter", "memory 50"))
+    measured, found = speeds(negative, OBSERVERS_OF_FIGURE_4)
+    paper.claim("Negative reinforcement takes much longer", "Figure 4", measured, found.low > 2)
+
+    found = ratio(("obverter", "WTA, memory 50"), OBSERVERS_OF_FIGURE_4)
+    paper.check(
+        "Are WTA obverters with a memory of 50 as fast as observers?", f"Ratio of medians {found:.2f}", found.low <= 1
+    )
     if (folder := os.environ.get("LEWISGYM_REFERENCE")) and Path(folder, "naming_convergence.csv").exists():
         rows = read_reference(Path(folder))
         gaps = [deviation(times[key], rows[own]) for key, own in CONDITIONS.items()]
         measured = f"{len(gaps)} conditions; the largest gap is {max(gaps):.1f} standard errors"
-        paper.claim("Shares and quartiles match an independent implementation", measured, max(gaps) < TOLERANCE)
+        paper.check("Do shares and quartiles match an independent implementation?", measured, max(gaps) < TOLERANCE)
 
 
 def two_agents(paper: Paper) -> None:
@@ -215,8 +245,8 @@ def two_agents(paper: Paper) -> None:
     results = paper.run("urns", "Lewis-v0", "roth-erev", seeds=paper.size(4, 2000), agent_kwargs=rounds, sweep=sizes)
     for part, (expected, error) in zip(results.parts, [(10.0, 0.7), (23.6, 1.0)], strict=True):
         found = percent(part.table.mean_reward < 0.8)
-        text = f"With {part.title} states, {expected} ± {error}% of urn learners score under 0.8"
-        paper.claim(text, f"{found:.1f}%", found.low - 2 * error <= expected <= found.high + 2 * error)
+        text = f"With {part.title} states, do {expected} ± {error}% of urn learners score under 0.8?"
+        paper.check(text, f"{found:.1f}%", found.low - 2 * error <= expected <= found.high + 2 * error)
 
 
 def minimal_game(paper: Paper) -> None:
@@ -225,9 +255,11 @@ def minimal_game(paper: Paper) -> None:
     figure, (axes,) = style.panels(1, 2, (4.2, 3.1))
     for index, (part, expected) in enumerate(zip(results.parts, [(2492, 402), (49_465, 10_694)], strict=True)):
         found = mean(part.table.converged_at), mean(part.table.peak_words)
-        text = "{:,} minimal agents agree in {:,} steps, and peak at {:,} words".format(part.game.n_agents, *expected)
+        text = "Do {:,} minimal agents agree in {:,} steps and peak at {:,} words?".format(
+            part.game.n_agents, *expected
+        )
         holds = all(abs(ours.value / theirs - 1) < 0.02 for ours, theirs in zip(found, expected, strict=True))
-        paper.claim(text, f"{found[0]:,.0f} steps; {found[1]:,.0f} words", holds)
+        paper.check(text, f"{found[0]:,.0f} steps; {found[1]:,.0f} words", holds)
         for ax, measure in zip(axes, ("words", "distinct_words"), strict=True):
             over_time(part.curves, measure, ax, part.title, style.color(index)).set_yscale("log")
     style.legend(axes[0])
@@ -236,7 +268,7 @@ def minimal_game(paper: Paper) -> None:
 
 def lexicons(paper: Paper) -> None:
     horizons = {"horizon": [50, 400, 2000]}
-    results = paper.run("lexicons", "Naming-v0", "exemplar", sweep=horizons)
+    results = paper.run("lexicons", "Naming-v0", "exemplar", 1, sweep=horizons)
     figure, axes = style.panels(len(results.parts), 1, (7.5, 1.35))
     for ax, part in zip(axes.flat, results.parts, strict=True):
         step = int(part.table.converged_at.fillna(part.labels["horizon"])[0])

@@ -5,37 +5,48 @@ Out-of-sample". The part on movie reviews runs if $LEWISGYM_DATA has their two f
 import os
 from pathlib import Path
 
-from paper import Paper, mean
-
-from lewisgym.experiments.statistics import bootstrap
+from paper import Paper, mean, thesis
 
 ID = "Ordering-v0"
 AGENTS = ["guro", "bayes-guro", "guro-hybrid", "bald", "colstim", "trueskill", "uniform"]
 paper = Paper(__file__, __doc__)
-seeds = paper.size(2, 20, 100)
+seeds = paper.size(8, 20, 100)
+horizon = {"horizon": paper.size(500, 2000)}
 
 
-def compare(results, column, better, worse, where):
-    """Agents with the same seed play the same instance, so the difference is paired."""
-    first, second = (results.select(agent=agent).table[column] for agent in (better, worse))
-    gain = mean(second - first)
-    measured = f"{first.mean():.4f} and {second.mean():.4f}; lower by {gain:.4f}"
-    paper.claim(f"{where}: {better} has a lower {column.replace('_', ' ')} than {worse}", measured, gain.low > 0)
+def compare(results, column, better, *worse):
+    """Return the errors, and whether one agent's is lower. Agents with one seed share an instance, and are paired."""
+    errors = {agent: results.select(agent=agent).table[column] for agent in (better, *worse)}
+    gains = {agent: mean(errors[agent] - errors[better]) for agent in worse}
+    others = "; ".join(f"`{agent}` {errors[agent].mean():.4f}, more by {gain:.4f}" for agent, gain in gains.items())
+    return f"`{better}` {errors[better].mean():.4f}; {others}", all(gain.low > 0 for gain in gains.values())
 
 
-horizon = {"horizon": paper.size(200, 2000)}
-results = paper.run("synthetic", ID, AGENTS, seeds=seeds, env_kwargs=horizon)
+RIVALS, FIGURE = ("uniform", "bald", "colstim"), thesis("4.7", "4.17")
+results = paper.run("synthetic", ID, AGENTS, seeds, env_kwargs=horizon | {"n_items": paper.size(50, 200)})
 paper.save("synthetic", results.figures()["errors"])
-guro, uniform = (results.select(agent=agent).table["ordering_error"] for agent in ("guro", "uniform"))
-ratio = bootstrap(guro, uniform, statistic=lambda a, b: a.mean(-1) / b.mean(-1))
-paper.claim("Synthetic: guro ends with at most 0.6 times the error of uniform", f"{ratio:.2f}", ratio.value <= 0.6)
-for other in ("uniform", "bald", "colstim", "trueskill"):
-    compare(results, "ordering_error", "guro", other, "Synthetic")
-compare(results, "ordering_error", "bayes-guro", "uniform", "Synthetic")
-compare(results, "ordering_error", "guro-hybrid", "trueskill", "Synthetic")
-compare(results, "unseen_error", "guro", "uniform", "Synthetic")
-results = paper.run("shifted", ID, ["guro", "uniform"], seeds=seeds, env_kwargs=horizon | {"shift": True})
-compare(results, "unseen_error", "guro", "uniform", "Shifted")
+rules = horizon | {"n_items": paper.size(50, 150), "shift": True}
+shifted = paper.run("shifted", ID, ["guro", "bayes-guro", *RIVALS], seeds, env_kwargs=rules)
+for agent in ("guro", "bayes-guro"):
+    paper.claim(
+        f"`{agent}` orders the items better than `uniform`, `bald` and `colstim`",
+        FIGURE,
+        *compare(results, "ordering_error", agent, *RIVALS),
+    )
+    paper.claim(
+        f"`{agent}` also does better on new items from another distribution",
+        FIGURE,
+        *compare(shifted, "unseen_error", agent, *RIVALS),
+    )
+paper.check(
+    "Does `guro` beat `uniform` on new items from the same distribution?",
+    *compare(results, "unseen_error", "guro", "uniform"),
+)
+for agent in ("guro", "guro-hybrid"):
+    paper.check(
+        f"Does `{agent}` beat `trueskill`, which ignores the features?",
+        *compare(results, "ordering_error", agent, "trueskill"),
+    )
 
 folder = Path(os.environ.get("LEWISGYM_DATA", ""))
 files = {name: folder / f"movie_reviews_{name}.csv" for name in ("comparisons", "features")}
@@ -49,14 +60,15 @@ else:
     }
     judged = {"comparisons": files["comparisons"]}
     results = paper.run("models", ID, "uniform", seeds=seeds, env_kwargs=judged, sweep={"model": models})
-    for model, expected in zip(models, (0.25, 0.16, 0.15), strict=True):
-        error = mean(results.select(model=model).table["holdout_error"])
-        text = f"Reviews, every judgment: the holdout error with {model} is within 0.01 of {expected}"
-        paper.claim(text, f"{error}", abs(error.value - expected) <= 0.01)
+    errors = {model: mean(results.select(model=model).table["holdout_error"]) for model in models}
+    paper.check(
+        "On the reviews, with every judgment used, does a score per item beat the features alone?",
+        "; ".join(f"{model} {error}" for model, error in errors.items()),
+        errors["a score per item"].high < errors["features alone"].low,
+    )
 
     results = paper.run("reviews", ID, AGENTS, seeds=seeds, env_kwargs=files | horizon)
     paper.save("reviews", results.figures()["errors"])
-    for agent in AGENTS[:-1]:
-        compare(results, "holdout_error", agent, "uniform", "Reviews")
-    for other in ("guro", "trueskill"):
-        compare(results, "holdout_error", "guro-hybrid", other, "Reviews")
+    pairs = [(agent, "uniform") for agent in AGENTS[:-1]] + [("guro-hybrid", "guro"), ("guro-hybrid", "trueskill")]
+    for agent, other in pairs:
+        paper.check(f"On the reviews, does `{agent}` beat `{other}`?", *compare(results, "holdout_error", agent, other))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from paper import Paper, median
+from paper import UNCHECKED, Paper, median
 
 from lewisgym import datasets, metrics
 
@@ -16,20 +16,20 @@ MOST_HUMAN_IRREGULARITY = 763
 
 def main() -> None:
     paper = Paper(__file__, __doc__)
-    seeds = paper.size(3, 100)
+    seeds = paper.size(9, 100)
     results = paper.run("kinds", "RecursiveNumeral-v0", "lexicon-evolution", seeds=seeds, sweep={"kind": SETTINGS})
     recursive, restricted, approximate = (results.select(kind=name).table for name in SETTINGS)
 
     def measured(table: pd.DataFrame, *names: str) -> str:
-        return "; ".join(f"{name} {median(table[name])}" for name in names)
+        return "; ".join(f"`{name}` {median(table[name])}" for name in names)
 
-    paper.claim(
-        "Cheap tokens give recursive systems: few words, and an exact numeral for every number",
+    paper.check(
+        "Do cheap tokens give recursive systems, with few words and an exact numeral for every number?",
         measured(recursive, "lexicon_size", "length", "coverage"),
         recursive.coverage.median() == 1 and recursive.lexicon_size.median() < 20,
     )
-    paper.claim(
-        "Costly tokens give restricted systems: exact words for the first few numbers, and no pay for the rest",
+    paper.check(
+        "Do costly tokens give restricted systems, with exact words for the first few numbers only?",
         measured(restricted, "lexicon_size", "length", "coverage", "reward"),
         restricted.coverage.median() < 0.15 and np.allclose(restricted.reward, restricted.success),
     )
@@ -37,27 +37,27 @@ def main() -> None:
         np.median([max(map(int, part.game.system(run.arrays["language"]).values())) for run in part.outcomes.values()])
         for part in results.parts[1:]
     ]
-    paper.claim(
-        "With pay for coming close they give approximate systems: a few words that spread over the numbers",
+    paper.check(
+        "With pay for coming close, do they give approximate systems, whose few words spread over the numbers?",
         measured(approximate, "lexicon_size", "coverage", "reward")
         + f"; largest word {largest[1]:g}, against {largest[0]:g}",
         approximate.coverage.median() < 0.15 and approximate.reward.median() > 0.95 and largest[1] > 2 * largest[0],
     )
-    paper.claim(
-        "The recursive systems are near the frontier",
+    paper.check(
+        "Are the recursive systems near the frontier?",
         measured(recursive, "length_gap"),
         recursive.length_gap.median() < 0.1,
     )
     kept = paper.run(
         "kept", "RecursiveNumeral-v0", "lexicon-evolution", seeds=seeds, agent_kwargs={"transmission": False}
     ).table
-    paper.claim(
-        "Transmission is what keeps the lexicon small",
-        f"without it, {measured(kept, 'lexicon_size', 'length')}",
+    paper.check(
+        "Is it transmission that keeps the lexicon small?",
+        f"Without it, {measured(kept, 'lexicon_size', 'length')}",
         kept.lexicon_size.median() > 2 * recursive.lexicon_size.median(),
     )
-    paper.claim(
-        "The recursive systems are as regular as languages",
+    paper.check(
+        "Are the recursive systems as regular as languages?",
         measured(recursive, "irregularity"),
         recursive.irregularity.median() <= MOST_HUMAN_IRREGULARITY,
     )
@@ -65,8 +65,9 @@ def main() -> None:
         scores = [metrics.numeral_measures(system) for system in datasets.load_recursive_numerals().values()]
         gaps, bits = ([each[name] for each in scores] for name in ("length_gap", "irregularity"))
         paper.claim(
-            "Languages are near the frontier (Denić and Szymanik 2024)",
-            f"length_gap {median(gaps)}; irregularity {min(bits):.0f} to {max(bits):.0f}",
+            "Languages lie near the frontier of lexicon size and length",
+            f"Denić and Szymanik (2024), {UNCHECKED}",
+            f"`length_gap` {median(gaps)}; `irregularity` {min(bits):.0f} to {max(bits):.0f}",
             np.median(gaps) < 0.1,
         )
     paper.save("recursive-numerals", results.figures()["length_by_lexicon_size"])
