@@ -135,8 +135,9 @@ def _isolated(seed: int) -> Iterator[None]:
         random.seed(python_seed)
         np.random.seed(numpy_seed)  # noqa: NPY002
         if torch := sys.modules.get("torch"):
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            for generator in (torch.default_generator, *torch.cuda.default_generators):
+                restore.callback(generator.set_state, generator.get_state())
+                generator.manual_seed(torch_seed)
             restore.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.default_generator.manual_seed(torch_seed)
             torch.set_num_threads(1)
         yield

@@ -213,7 +213,7 @@ def test_the_workers_of_a_cluster_decide_whether_there_is_a_gpu(monkeypatch):
         block_sizes = {"cuda": 1}  # noqa: RUF012
 
         def __setstate__(self, state):
-            sys.modules["torch"] = mock.Mock(**{"cuda.get_device_name.return_value": "a GPU"})
+            sys.modules["torch"] = mock.MagicMock(**{"cuda.get_device_name.return_value": "a GPU"})
 
         def __getstate__(self):
             return {"some": "state"}
