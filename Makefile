@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench gpu gpu-packages
 
 demo: $(VENV)/.installed
 	$(BIN)/lewisgym run Color-v0 reinforce --seeds 16 --out runs/demo
@@ -23,6 +23,18 @@ lint: $(VENV)/.installed-test
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python scripts/speed.py
+
+# This installs nothing, and uses the torch that $(PYTHON) has, so it works offline.
+DEVICE ?= cuda
+gpu:
+	@PYTHONPATH="$(CURDIR):$(CURDIR)/.gpu-packages$${PYTHONPATH:+:$$PYTHONPATH}" $(PYTHON) scripts/gpu.py --device $(DEVICE)
+
+# What a machine that is set up for PyTorch usually lacks. All are pure Python, so any machine can fetch them for it.
+gpu-packages:
+	rm -rf .gpu-packages
+	$(PYTHON) -m pip install --quiet --no-deps --no-compile -c constraints.txt --target .gpu-packages \
+		array-api-compat beautifulsoup4 et-xmlfile farama-notifications gymnasium openpyxl pettingzoo platformdirs \
+		pooch soupsieve stable-baselines3
 
 $(VENV)/.installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -17,11 +17,16 @@ threadpoolctl.threadpool_limits(1)
 os.environ["MPLBACKEND"] = "agg"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cuda", help="where the tests marked cuda run; cpu rehearses them")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
         import torch
 
-        if not torch.cuda.is_available():
+        item.callspec.params["device"] = device = item.config.getoption("device")
+        if device == "cuda" and not torch.cuda.is_available():
             pytest.skip("no GPU")
 
 

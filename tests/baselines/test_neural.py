@@ -9,9 +9,10 @@ from lewisgym.metrics.stopping import has_settled
 
 
 @pytest.mark.cuda
-def test_a_run_on_the_gpu_repeats():
+@pytest.mark.parametrize("device", ["cuda"])
+def test_a_run_on_the_gpu_repeats(device):
     settings = {"generations": 2, "phase_steps": 200}
-    first, second = (lewisgym.run("Color-v0", "iterated", 4, agent_kwargs=settings, device="cuda") for _ in range(2))
+    first, second = (lewisgym.run("Color-v0", "iterated", 4, agent_kwargs=settings, device=device) for _ in range(2))
     assert first.table.equals(second.table)
 
 

@@ -66,6 +66,13 @@ def test_the_features_are_the_networks_and_a_game_is_learned_on_them(network, pi
     assert lewisgym.run("Message-v0", "reinforce", 1, rules, settings, workers=1, progress=False).table.success[0] > 0.9
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("device", ["cuda"])
+def test_a_gpu_gives_the_same_features(network, pictures, tmp_path, device):
+    there, here = (embed_pictures(pictures, tmp_path / "model", where) for where in (device, "cpu"))
+    assert np.allclose(there, here, atol=0.01)  # A GPU convolves with ten bits of mantissa.
+
+
 def test_pictures_are_read_as_a_viewer_shows_them(network, tmp_path):
     (folder := tmp_path / "kinds").mkdir()
     gray = Image.fromarray(np.random.default_rng(0).integers(256, size=(40, 60), dtype=np.uint8))
