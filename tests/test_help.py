@@ -74,4 +74,5 @@ def test_a_game_built_by_hand_has_the_arguments_of_its_class():
         tax: float = 0.1
 
     game = cloudpickle.loads(cloudpickle.dumps(Taxed([1, 1], [[1, 0], [0, 1]], [0, 1], 2)))
+    assert shown(lewisgym.game("Bandit-v0").for_seed(1)).count("Arguments:") == 1
     assert "tax=0.1" in shown(game) and "n_words (required) The size of the vocabulary." in shown(game)

@@ -53,7 +53,7 @@ def lewisgym(
 @app.command("list")
 def list_games(
     id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A game, such as Color-v0, or yours as module:Hours-v0.")
+        str | None, typer.Argument(metavar="ID", help="A game, such as Color-v0, or yours as module:Hours-v0.")
     ] = None,
 ) -> None:
     """List the games and their agents, or one game's arguments."""

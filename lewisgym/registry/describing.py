@@ -1,5 +1,6 @@
 """What `help` and `lewisgym list ID` say of a game. Both read the signature and the docstring of its builder."""
 
+import functools
 import inspect
 import re
 import sys
@@ -19,10 +20,17 @@ def meanings_of_arguments(build: Callable[..., Any]) -> dict[str, str]:
     """Return what the section "Args:" of a docstring says of each argument. A class inherits its bases' words."""
     meanings: dict[str, str] = {}
     for each in reversed(getattr(build, "__mro__", [build])):
-        for section in ARGS.findall(inspect.cleandoc(each.__doc__ or "")):
+        for section in ARGS.findall(_as_written(each)):
             entries = re.findall(r"^(\w+)(?: \(.*?\))?:(.*(?:\n[ \t].*)*)", textwrap.dedent(section), re.MULTILINE)
             meanings |= {name: " ".join(meaning.split()) for name, meaning in entries}
     return meanings
+
+
+def _as_written(build: Any) -> str:
+    """Return the docstring of a function or class, without what `Described` adds to it."""
+    if isinstance(build, functools.partial):
+        return _as_written(build.func)
+    return inspect.cleandoc((vars(build).get("__doc__") if isinstance(build, type) else build.__doc__) or "")
 
 
 def describe(id: str) -> str:
@@ -42,7 +50,7 @@ def describe_game(game: Any) -> str:
 
 
 def _page(id: str, build: Callable[..., Any], family: Family | None) -> str:
-    rules = ARGS.sub("", inspect.cleandoc(build.__doc__ or "")).strip() or getattr(GAMES.get(id), "summary", "")
+    rules = ARGS.sub("", _as_written(build)).strip() or getattr(GAMES.get(id), "summary", "")
     paragraphs = re.split(r"\n{2,}", f"{id}: {rules}" if rules else id)
     # A paragraph with a layout of its own, such as a list or an example, keeps it.
     filled = [each if re.search(r"\n[\s>*-]", each) else textwrap.fill(each, WIDTH) for each in paragraphs]
