@@ -18,7 +18,7 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 game = lewisgym.game("Color-v0")
 ALL_NOISES = [2**power for power in range(10)]
-SEEDS = paper.size(3, 32)
+SEEDS = paper.size(5, 16)
 STEPS = paper.size(3000, 20_000)
 
 
@@ -149,7 +149,7 @@ for channel, runs in learned.items():
         with_humans.high >= among_humans.low,
     )
 
-results = train("channel-noise", "continuous", paper.size(1, 8), paper.size(10, STEPS), channel_noise=[0, 0.1, 1])
+results = train("channel-noise", "continuous", paper.size(1, 6), paper.size(10, STEPS), channel_noise=[0, 0.1, 1])
 peaks = {part.labels["channel_noise"]: part.systems["speaker"].max(-1).mean(-1) for part in results.parts}
 paper.claim(
     "Noise on the continuous channel pushes the messages toward discrete words",

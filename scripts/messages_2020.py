@@ -35,7 +35,7 @@ def reinforce(name: str, rules: dict[str, Any], steps: int, sweep: Any = None, *
 
 def iterated_learning() -> None:
     rules = {"n_attributes": 2, "n_values": 8, "n_symbols": 16, "max_length": 2, "holdout": 0.125}
-    settings = paper.size({"generations": 5, "phase_steps": 300}, {})
+    settings = paper.size({"generations": 8, "phase_steps": 300}, {})
     eased = {"ease_of_learning": True}
     conditions = {"both": eased, "play": {"transmission": False, **eased}, "transmission": {"communication": False}}
     results = run("iterated", "iterated", rules, settings, {"pressure": conditions})

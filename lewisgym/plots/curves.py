@@ -22,4 +22,5 @@ def learning_curve(
     (line,) = ax.plot(runs.index, median, label=style.as_text(label), color=color)
     ax.fill_between(runs.index, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     ax.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "))
+    style.whole_ticks(ax)
     return ax

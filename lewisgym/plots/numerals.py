@@ -23,7 +23,7 @@ def numeral_hull(hull: Hull, ax: Axes | None = None) -> Axes:
     ax.plot(hull.terms, hull.best, color="black", linewidth=1.2, label="best")
     ax.plot(hull.terms, hull.worst, ":", color="black", linewidth=1.2, label="worst")
     ax.set(xlabel="terms", ylabel="H(N|W) in bits")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.whole_ticks(ax)
     return ax
 
 

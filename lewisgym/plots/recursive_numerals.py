@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from lewisgym.metrics.recursive_numerals import numeral_measures
 from lewisgym.plots import style
@@ -18,7 +17,7 @@ def length_frontier(frontier: Any, ax: Axes | None = None) -> Axes:
         ax.plot(sizes, lengths, ":", color="black", linewidth=1.2, label="shortest found")
     ax.plot(sizes, np.where(proven, lengths, np.nan), color="black", linewidth=1.2, label="frontier")
     ax.set(xlabel="lexicon size (number words)", ylabel="expected length (words and operators)")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.whole_ticks(ax)
     return ax
 
 

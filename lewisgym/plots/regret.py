@@ -24,6 +24,8 @@ def regret_curve(
     low = np.maximum(mean - deviation, 0)
     ax.fill_between(mean.index, low, mean + deviation, color=line.get_color(), alpha=0.2, linewidth=0)
     ax.set(xlabel=x.replace("_", " "), ylabel="regret")
+    if pd.api.types.is_integer_dtype(mean.index):
+        style.whole_ticks(ax)
     return ax
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from lewisgym.plots.fonts import LegibleFigure, legible
 
@@ -44,6 +45,12 @@ def axes(ax: Axes | None) -> Axes:
         ax = pyplot.gca()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def whole_ticks(ax: Axes) -> None:
+    """Put the x axis's ticks on whole numbers, as befits a count. A logarithmic axis and fixed ticks stay."""
+    if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(integer=True)
 
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 4.2)) -> tuple[Figure, np.ndarray]:

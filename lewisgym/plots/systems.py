@@ -114,5 +114,5 @@ def by_terms(scores: Any, measure: str, ax: Axes | None = None, label: str | Non
     marks = {"marker": "o", "markersize": 4, "linewidth": 1.2, **marks}
     ax.errorbar(mean.index, mean, groups.std().fillna(0), label=style.as_text(label), **marks)
     ax.set(xlabel="terms", ylabel=measure.replace("_", " "))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.whole_ticks(ax)
     return ax

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from lewisgym.experiments.pictures.color import color_maps
 from lewisgym.experiments.pictures.general import learning_curves
@@ -44,7 +43,7 @@ def by_depth(results: Results) -> Figure | None:
             marks = {"marker": "o", "markersize": 4, "color": style.color(index), "label": style.as_text(label)}
             ax.errorbar(depths, median, [median - low, high - median], **marks)
         style.axes(ax).set(xlabel="depth", ylabel=title, ylim=(0, 1.08 * ax.get_ylim()[1]))
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        style.whole_ticks(ax)
     style.legend(axes[0, 0])
     return figure
 

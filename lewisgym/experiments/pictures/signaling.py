@@ -19,8 +19,8 @@ from lewisgym.registry import entry_point
 MOST_PATHS, MOST_NAMED, MOST_CONTROLS = 8, 20, 300
 
 
-class Runs(NamedTuple):
-    """Some rows of a part."""
+class PanelRuns(NamedTuple):
+    """Holds the rows of a part that one panel shows, with their color."""
 
     part: Part
     color: Any
@@ -33,13 +33,13 @@ class Runs(NamedTuple):
 
 def panels_by(
     results: Results, *tables: str, columns: int | None = None, size: tuple[float, float] = (5.2, 3.9)
-) -> tuple[Figure, list[tuple[Any, Any, list[Runs]]]]:
+) -> tuple[Figure, list[tuple[Any, Any, list[PanelRuns]]]]:
     """A figure, and its axes with their game and runs, for the first few games that differ in these tables.
 
     Field data is scored on the meanings that it names, so each set of them is a game. With `columns`, each game has
     a row of that many axes.
     """
-    groups: dict[Any, tuple[Any, dict[int, Runs]]] = {}
+    groups: dict[Any, tuple[Any, dict[int, PanelRuns]]] = {}
     for index, part in enumerate(results.parts):
         of_game = [np.asarray(getattr(part.game, name), dtype=float).tobytes() for name in tables]
         of_game += [hash(part.game.attested.shares.tobytes())] if part.game.attested else []  # type: ignore[list-item]
@@ -47,7 +47,7 @@ def panels_by(
             named = part.game.need > 0 if part.unit == "seed" else speaker_of(part, row).any(1)
             if (key := (*of_game, named.tobytes())) not in groups:
                 groups[key] = part.game.restricted_to(named), {}
-            groups[key][1].setdefault(index, Runs(part, color_of(part, index), [])).rows.append(row)
+            groups[key][1].setdefault(index, PanelRuns(part, color_of(part, index), [])).rows.append(row)
     shown = list(groups.values())[:MOST_EXAMPLES]
     across = columns or min(len(shown), 3)
     figure, axes = style.panels(len(shown) if columns else -(-len(shown) // across), across, size)
@@ -120,7 +120,7 @@ def _positions(game: SignalingGame, speakers: np.ndarray) -> dict[str, np.ndarra
     }
 
 
-def _draw_controls(ax: Axes, game: SignalingGame, group: list[Runs]) -> None:
+def _draw_controls(ax: Axes, game: SignalingGame, group: list[PanelRuns]) -> None:
     """Draw a sample of each kind of control that the systems were set against."""
     speakers = [speaker_of(runs.part, row) for runs in group for row in runs.rows][:MOST_CONTROLS]
     count, rng = MOST_CONTROLS // len(speakers), np.random.default_rng(0)
