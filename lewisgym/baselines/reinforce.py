@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from lewisgym import checks, metrics
 from lewisgym.arrays import one_hot
-from lewisgym.baselines.accelerators import accelerated
+from lewisgym.baselines.accelerators import accelerated, accelerator_of
 from lewisgym.baselines.neural import modules, population
 from lewisgym.baselines.neural.imitation import teach
 from lewisgym.baselines.neural.networks import Networks, Stack
@@ -21,6 +21,7 @@ from lewisgym.baselines.neural.trainer import FixedStepsTrainer
 from lewisgym.baselines.neural.training import Phase, Training, origin_and_unit
 from lewisgym.baselines.systems import plane_position
 from lewisgym.baselines.trainer import MAX_STEPS, Outcome, checkpoints
+from lewisgym.games.members import has_population
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 
@@ -54,11 +55,22 @@ class PolicyGradient(PairTrainer):
         if message is not None:
             speaker.action = message.argmax(-1)
             listener = Choice(networks.listener(message))
-        elif self.once_per_word and game.n_words < len(inputs):
+        elif self.shares_rows(game, len(inputs)):
             listener = Choice(networks.listener(torch.eye(game.n_words, device=logits.device)), row=speaker.action)
         else:
             listener = Choice(networks.listener(one_hot(speaker.action, game.n_words, logits.dtype)))
         return Play.paid(game, rounds, networks, speaker, listener, baseline, logits.dtype, message)
+
+    def shares_rows(self, game: SignalingGame, batch_size: int) -> bool:
+        """Tell whether to run the listener once for each word, and not for each round."""
+        return self.once_per_word and game.n_words < batch_size
+
+    def phase(self, training: Training, networks: Stack, learners: Collection[str]) -> Phase:
+        """Where only the modules are the user's, compiled loops take over from their logits."""
+        suited = training.device == "cpu" and training.game.channel == "discrete" and self.is_unchanged(training.game)
+        if training.accelerator or not suited:
+            return Phase(training, networks, learners)
+        return accelerator_of(type(self)).from_logits(training, networks, learners)
 
     def message(self, game: SignalingGame, network: nn.Module, speaker: Choice) -> Tensor | None:
         """Return (batch, words) vectors through which the gradient passes, or None to send words."""
@@ -140,7 +152,9 @@ class Reinforce(PolicyGradient, FixedStepsTrainer):
         return [outcomes[seed] for seed in training.block.wanted]
 
     def phase(self, training: Training, networks: Stack, learners: Collection[str]) -> Phase:
-        return population.phase_of(training, networks, learners, self.mixing)
+        if has_population(training.game):
+            return population.phase_of(training, networks, learners, self.mixing)
+        return super().phase(training, networks, learners)
 
     def __post_init__(self) -> None:
         super().__post_init__()

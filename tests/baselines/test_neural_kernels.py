@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch import nn
 
 import lewisgym
 from lewisgym import jit
@@ -14,9 +15,11 @@ from lewisgym.arrays import Stream, cumulative, place
 from lewisgym.baselines import DropoutThompson, Iterated, Pragmatic, Reinforce, dropout_thompson
 from lewisgym.baselines.kernels import perceptron
 from lewisgym.baselines.kernels.dropout_thompson import drop
-from lewisgym.baselines.kernels.stream import CompiledStream
+from lewisgym.baselines.kernels.logits import LogitsPhase
 from lewisgym.baselines.neural.execution import running
 from lewisgym.baselines.neural.imitation import Imitation, sample_language
+from lewisgym.baselines.neural.saved import PLAYERS
+from lewisgym.baselines.neural.stream import CompiledStream
 from lewisgym.baselines.neural.training import Phase, Training
 from lewisgym.baselines.trainer import Block
 from lewisgym.games.signaling import SignalingGame
@@ -91,6 +94,59 @@ def test_imitation(n_words, double_softmax):
         return Imitation(training, networks, sample_language(training, networks, 30), 12, trainer.imitation_loss)
 
     assert_same_steps(trainer, lewisgym.game("Color-v0", n_words=n_words), start=start)
+
+
+class Gated(nn.Module):
+    def __init__(self, n_inputs, n_outputs):
+        super().__init__()
+        self.lower, self.norm, self.upper = nn.Linear(n_inputs, 9), nn.BatchNorm1d(9), nn.Linear(9, n_outputs)
+
+    def forward(self, inputs):
+        logits = self.upper(self.norm(self.lower(inputs)).sin())
+        return logits.masked_fill(torch.arange(logits.shape[-1]) == 1, -torch.inf)
+
+
+def chain(n_inputs, n_outputs):
+    return nn.Sequential(nn.Linear(n_inputs, 8, bias=False), nn.Tanh(), nn.Linear(8, n_outputs))
+
+
+def dropping(n_inputs, n_outputs):
+    return nn.Sequential(nn.Linear(n_inputs, 8), nn.ReLU(inplace=True), nn.Dropout(0.2), nn.Linear(8, n_outputs))
+
+
+def hooked(n_inputs, n_outputs):
+    module = chain(n_inputs, n_outputs)
+    module[-1].register_forward_hook(lambda layer, inputs, outputs: 3 * outputs)
+    return module
+
+
+@pytest.mark.parametrize("make", [chain, dropping, hooked, Gated])
+@pytest.mark.parametrize(
+    ("game", "entropy", "learners", "seeds"),
+    [
+        ({}, 0, PLAYERS, 3),
+        ({"channel_noise": 0.3}, 0.1, PLAYERS, 2),
+        ({"n_words": 64}, 0.1, ["listener"], 3),
+        ({}, 0.1, PLAYERS, 1),
+    ],
+)
+def test_loops_after_a_users_logits(make, game, entropy, learners, seeds):
+    rng = np.random.default_rng(0)  # With few meanings, rounding all but never moves a draw.
+    game = SignalingGame(np.ones(19), rng.random((19, 19)), rng.random((19, 3)), **{"n_words": 10} | game)
+    trainer, ends = Reinforce(speaker=make, listener=make, entropy=entropy).for_game(game), []
+    for start in (trainer.phase, Phase):
+        with running(0):
+            training = Training(trainer, game, Block(range(seeds), (0,)))
+            phase = start(training, training.new_networks(), learners)
+            assert isinstance(phase, LogitsPhase) == (start is not Phase)
+            earned, means = phase.run(3), torch.cat([mean.flatten() for mean in phase._adam._means])
+        ends.append((earned, means, phase.networks.arrays(seeds - 1)))
+    (earned, gradient, weights), wanted = ends
+    assert earned == pytest.approx(wanted[0], rel=1e-5)
+    assert (gradient - wanted[1]).norm() <= 0.002 * wanted[1].norm()
+    # A bias before a batch norm has no gradient but rounding, which Adam magnifies.
+    for name in (name for name in weights if name.endswith("weight")):
+        assert weights[name] == pytest.approx(wanted[2][name], abs=1e-3)
 
 
 @jit.kernel
@@ -172,5 +228,7 @@ def test_an_override_is_never_skipped(color, monkeypatch):
 
     assert Idle().accelerator(color) is None
     assert Reinforce(entropy=0.1).accelerator(color) is None
+    training = Training(Idle(speaker=chain), color, Block(range(2), (0,)))
+    assert type(training.trainer.phase(training, training.new_networks(), PLAYERS)) is Phase
     monkeypatch.setattr(Reinforce, "loss", Idle.loss, raising=False)
     assert Reinforce().accelerator(color) is None

@@ -16,7 +16,7 @@ from torch.utils._pytree import tree_leaves
 import lewisgym
 from lewisgym.arrays import Stream
 from lewisgym.baselines import DropoutThompson, Iterated, Pragmatic, Reinforce
-from lewisgym.baselines.neural import execution, training
+from lewisgym.baselines.neural import adam, execution, training
 from lewisgym.baselines.neural.imitation import Imitation, sample_language
 from lewisgym.baselines.neural.play import Choice
 from lewisgym.baselines.neural.training import Adam, Phase, Training
@@ -171,7 +171,7 @@ class StaysOnDevice(TorchDispatchMode):
 
 def step_without_values(trainer, game, monkeypatch):
     """The meta device has no values, so reading one raises. Only PyTorch's own fused Adam cannot run there."""
-    monkeypatch.setattr(training, "adam", lambda *arguments, **keywords: None)
+    monkeypatch.setattr(adam, "adam", lambda *arguments, **keywords: None)
     shared = Training(trainer.for_game(game), game, Block(range(3), (0,), "meta"))
     networks = shared.new_networks()
     phases = [Phase(shared, networks, list(dict(networks.module.named_children())))]
@@ -253,9 +253,13 @@ def learn_as_on(device, trainer, **block):
         def startswith(self, prefix):
             return device.startswith(prefix)
 
+        def __eq__(self, other):
+            return False  # No compiled loop takes it for the CPU.
+
+        __hash__ = str.__hash__
+
     with execution.running(0):
         shared = Training(trainer.for_game(LEWIS), LEWIS, Block(range(2), (0, 1), Named("cpu"), **block))
-        shared.accelerator = None
         return [run.scores for run in shared.trainer.learn(shared)]
 
 

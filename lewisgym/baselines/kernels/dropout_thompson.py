@@ -9,14 +9,11 @@ from torch import Tensor
 from lewisgym.baselines.dropout_thompson import scaled
 from lewisgym.baselines.kernels import perceptron
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, Perceptron, fast, fast_loop
-from lewisgym.baselines.kernels.stream import CompiledStream
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 
 class DropoutThompsonKernel:
     """Takes a phase's steps. Its masks are hashes of a counter, since torch's would cost more than the rest."""
-
-    stream = CompiledStream
 
     @staticmethod
     def suits(trainer: Any, game: SignalingGame) -> bool:

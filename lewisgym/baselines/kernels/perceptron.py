@@ -69,15 +69,20 @@ def adopt(module: Any, rows: int, one_hot: bool = False) -> Perceptron:
         for weights, view in ((layer.weight, table[:-1].T), (layer.bias, table[-1])):
             if weights is not None:
                 weights.data = torch.from_numpy(view).copy_(weights.data)
-    width, vectors = first.shape[1], second.shape[1] // LANES
-    widths = n_inputs + 1, width, width, second.shape[1], _padded(vectors)
-    inputs, hidden, at_hidden, outputs, sums = (aligned_zeros(rows, own) for own in widths)
-    transposed = aligned_zeros(units, _padded(n_inputs)), aligned_zeros(n_outputs, width)
-    sums[:, vectors:] = -NEVER
+    inputs, hidden, at_hidden = (aligned_zeros(rows, width) for width in (n_inputs + 1, *[first.shape[1]] * 2))
+    transposed = aligned_zeros(units, _padded(n_inputs)), aligned_zeros(n_outputs, first.shape[1])
     inputs[:, -1] = lower.bias is not None
     activation = [nn.Sigmoid, nn.ReLU, nn.Tanh].index(type(module[1]))
-    batch = inputs, np.zeros(rows * one_hot, np.int64), hidden, at_hidden, outputs, sums
+    batch = inputs, np.zeros(rows * one_hot, np.int64), hidden, at_hidden, *room_for_outputs(rows, n_outputs)
     return Perceptron(state, first, second, at_first, at_second, *batch, *transposed, n_outputs, activation)
+
+
+def room_for_outputs(rows: int, n_outputs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a perceptron's `outputs` and `sums`."""
+    vectors = _padded(n_outputs) // LANES
+    sums = aligned_zeros(rows, _padded(vectors))
+    sums[:, vectors:] = -NEVER
+    return aligned_zeros(rows, vectors * LANES), sums
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -163,7 +168,11 @@ def back_to_inputs(net: Perceptron, at_inputs: np.ndarray) -> None:
 
 @fast
 def adam(net: Perceptron, step: float, learning_rate: float) -> None:
-    weights, gradient, mean, square = net.state[0], net.state[1], net.state[2], net.state[3]
+    adam_on(net.state[0], net.state[1], net.state[2], net.state[3], step, learning_rate)
+
+
+@inlined
+def adam_on(weights: Any, gradient: Any, mean: Any, square: Any, step: float, learning_rate: float) -> None:
     rate, correction = np.float32(learning_rate / (1 - 0.9**step)), np.float32((1 - 0.999**step) ** -0.5)
     for i in range(len(weights)):
         own_mean = mean[i] + np.float32(0.1) * (gradient[i] - mean[i])
@@ -204,7 +213,7 @@ def add(table: np.ndarray, row: int, column: int, values: Any) -> None:
 
 
 @fast
-def accumulate(net: Perceptron, rows: int) -> None:
+def accumulate(net: Any, rows: int) -> None:
     """Fill the first rows of `sums` from the probabilities in `outputs`."""
     for row in range(rows):
         running = ZERO
@@ -214,7 +223,7 @@ def accumulate(net: Perceptron, rows: int) -> None:
 
 
 @inlined
-def sample(net: Perceptron, row: int, uniform: np.float32) -> int:
+def sample(net: Any, row: int, uniform: np.float32) -> int:
     """Return the first output at which a row's running sum passes `uniform`, after `accumulate`."""
     vector = -1  # Counting takes no branch on chance, and so beats a search.
     for column in range(0, net.sums.shape[1], LANES):

@@ -14,7 +14,6 @@ from torch import Tensor
 from lewisgym.baselines.kernels import lanes, perceptron
 from lewisgym.baselines.kernels.lanes import LANES, load, store
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, fast, fast_loop, inlined
-from lewisgym.baselines.kernels.stream import CompiledStream
 from lewisgym.baselines.reference.pragmatic import AVERAGING_RATE, FAINTEST
 from lewisgym.games.reference import ReferenceGame, Scenes
 
@@ -42,8 +41,6 @@ class Reasoning(NamedTuple):
 
 class PragmaticKernel:
     """Takes a phase's steps, with the random numbers that autograd's would use."""
-
-    stream = CompiledStream
 
     @staticmethod
     def suits(trainer: Any, game: ReferenceGame) -> bool:

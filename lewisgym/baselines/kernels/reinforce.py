@@ -8,8 +8,9 @@ from torch import Tensor
 
 from lewisgym.baselines.kernels import lanes, perceptron
 from lewisgym.baselines.kernels.lanes import LANES, load, store
+from lewisgym.baselines.kernels.logits import LogitsPhase
 from lewisgym.baselines.kernels.perceptron import ONE, ZERO, Perceptron, fast, fast_loop
-from lewisgym.baselines.kernels.stream import CompiledStream
+from lewisgym.games.members import has_population
 from lewisgym.games.signaling import Rounds, SignalingGame
 
 
@@ -32,7 +33,7 @@ class Room(NamedTuple):
 class ReinforceKernel:
     """Takes a phase's steps, with the random numbers that autograd's would use."""
 
-    stream = CompiledStream
+    from_logits = LogitsPhase
 
     @staticmethod
     def suits(trainer: Any, game: SignalingGame) -> bool:
@@ -44,7 +45,7 @@ class ReinforceKernel:
         self.rates = tuple(trainer.learning_rate * float(name in phase.learners) for name in ("speaker", "listener"))
         discrete, noisy = game.channel == "discrete", game.channel_noise or game.perception_noise
         # Without noise, a speaker who does not learn is run once for each meaning, and not for each round.
-        frozen = discrete and not noisy and not self.rates[0] and not game.overrides(SignalingGame, "perceive")
+        frozen = discrete and not noisy and not self.rates[0] and not has_population(game)
         self.meanings = phase.training.features.contiguous().numpy()[: game.n_meanings * frozen]
         speaker = perceptron.adopt(networks.speaker, len(self.meanings) or batch)
         self.nets, self.totals = (speaker, perceptron.adopt(networks.listener, batch, discrete)), phase.totals()

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 from lewisgym.arrays import to_numpy
 
+ELEMENTWISE = nn.Dropout, nn.ELU, nn.GELU, nn.Identity, nn.LeakyReLU, nn.ReLU, nn.Sigmoid, nn.SiLU, nn.Softplus, nn.Tanh
+
 
 class Networks(nn.Module):
     """Holds one seed's modules as attributes, such as `speaker` and `listener`."""
@@ -79,6 +81,28 @@ class Stack:
 
         return torch.vmap(for_one, randomness="different")(*self.tensors.values(), *tensors)
 
+    def forward_of(self, module: nn.Module) -> Callable[[Tensor], Tensor]:
+        """Return a function that gives each seed's copy of one of the modules its own (seeds, batch, inputs)."""
+        if not (self.stacked and _is_plain_chain(module)):
+            return lambda inputs: self.map(lambda _, own: (module(own),), inputs)[0]
+        stored = self._stored()
+
+        def forward(values: Tensor) -> Tensor:  # `vmap` would spend more on its dispatch than on these layers.
+            for layer in module:  # type: ignore[attr-defined]
+                if not isinstance(layer, nn.Linear):
+                    values = layer(values)
+                elif layer.bias is None:
+                    values = torch.bmm(values, stored[id(layer.weight)].mT)
+                else:
+                    values = torch.baddbmm(stored[id(layer.bias)][:, None], values, stored[id(layer.weight)].mT)
+            return values
+
+        return forward
+
+    def _stored(self) -> dict[int, Tensor]:
+        """Return the stacked tensors by the ids of the module's own."""
+        return dict(zip(map(id, _tensors(self.module).values()), self.tensors.values(), strict=True))
+
     def evaluate(self, function: Callable[..., Tensor], *tensors: Tensor) -> Tensor:
         """Map a function with one result, in evaluation mode and without gradients."""
         if not self._evaluating:
@@ -89,8 +113,7 @@ class Stack:
 
     def part(self, networks: Networks) -> "Stack":
         """Return the stack of `networks`, which holds some of this one's modules. Both share their tensors."""
-        stored = dict(zip(map(id, _tensors(self.module).values()), self.tensors.values(), strict=True))
-        part, own = copy.copy(self), _tensors(networks)
+        stored, part, own = self._stored(), copy.copy(self), _tensors(networks)
         part.module, part._evaluating = networks, False
         part.tensors = {name: stored[id(tensor)] for name, tensor in own.items()}
         indices = {id(tensor): index for index, tensor in enumerate(own.values())}
@@ -111,6 +134,15 @@ class Stack:
         """Return copies of one seed's parameters and buffers, by name."""
         tensors = self.tensors if self.stacked else _tensors(self.module)
         return {name: to_numpy(own[slot] if self.stacked else own).copy() for name, own in tensors.items()}
+
+
+def _is_plain_chain(module: nn.Module) -> bool:
+    """Tell whether a module is a linear layer and then only such or elementwise ones, all as torch defines them."""
+    if type(module) is not nn.Sequential or [type(layer) for layer in module][:1] != [nn.Linear]:
+        return False
+    hooks = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks", "forward"
+    changed = any(vars(part).get(name) for part in module.modules() for name in hooks)
+    return not changed and all(type(layer) in (nn.Linear, *ELEMENTWISE) for layer in module)
 
 
 def _tensors(module: nn.Module) -> dict[str, Tensor]:

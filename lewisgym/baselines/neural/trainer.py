@@ -87,6 +87,10 @@ class NeuralTrainer(Trainer):
 
     def is_built_in(self, game: Any) -> bool:
         """Tell whether training runs none of the user's code: no override, no module, and no rule of the game."""
+        return self.is_unchanged(game)
+
+    def is_unchanged(self, game: Any) -> bool:
+        """Tell whether the user has overridden neither a method of this baseline nor a rule of the game."""
         own_rules = any(not getattr(game, rule).__module__.startswith("lewisgym.games.") for rule in RULES)
         return not own_rules and accelerator_of(type(self)) is not None
 

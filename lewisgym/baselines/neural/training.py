@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from lewisgym.arrays import Stream, place, rows, to_numpy
+from lewisgym.baselines.neural.adam import Adam
 from lewisgym.baselines.neural.execution import ReplayedStep
 from lewisgym.baselines.neural.networks import Networks, Stack
+from lewisgym.baselines.neural.stream import CompiledStream
 from lewisgym.baselines.trainer import Block, split_seed
 from lewisgym.games.signaling import Rounds, SignalingGame
 
@@ -32,8 +33,8 @@ class Training:
         self.seeds = list(block.seeds)
         """Those that are still training."""
         self.accelerator = trainer.accelerator(game) if block.device == "cpu" else None
-        kind = getattr(self.accelerator, "stream", Stream)
-        self.stream: Stream = kind(np.random.default_rng(split_seed(block.seeds.start)[0]), block.device)
+        kind = CompiledStream if block.device == "cpu" else Stream
+        self.stream = kind(np.random.default_rng(split_seed(block.seeds.start)[0]), block.device)
         self.origin, self.unit = origin_and_unit(game, trainer.spread(game))
         # In float64 still, since float32 would lose a feature that is far from its origin.
         self.features = place((game.features - self.origin) / self.unit, block.device)
@@ -81,6 +82,8 @@ class Training:
 class Phase:
     """Trains the named modules by playing, with a new Adam and a new baseline. Use it in a `with` statement."""
 
+    optimizer = Adam
+
     def __init__(self, training: Training, networks: Stack, learners: Collection[str], batch_size: int = 0) -> None:
         self.training, self.trainer, self.networks, self.learners = training, training.trainer, networks, learners
         self.batch_size = batch_size or self.trainer.batch_size
@@ -91,7 +94,7 @@ class Phase:
         self._kernel = training.accelerator and training.accelerator(self)
         self._graph: ReplayedStep | None = None
         if not self._kernel:
-            self._adam = Adam(networks.learn(learners), self.trainer.learning_rate)
+            self._adam = self.optimizer(networks.learn(learners), self.trainer.learning_rate)
 
     def __enter__(self) -> Self:
         # A replay skips all Python, so only code that is known to keep no state there is captured.
@@ -109,10 +112,13 @@ class Phase:
         self.rounds = self.training.game_on_device.draw(self.training.stream, *shape, self.batch_size)
         return [self.trainer.inputs(self.training, self.rounds), *_parts(self.rounds)]
 
+    def rounds_of(self, batch: Sequence[Tensor]) -> Any:
+        """Return the rounds among a part of what `draw` gave."""
+        return _filled(self.rounds, batch[1:])
+
     def objective(self, networks: Networks, baseline: Tensor, *batch: Tensor) -> tuple[Tensor, Tensor]:
         """Return one seed's loss and mean reward."""
-        rounds = _filled(self.rounds, batch[1:])
-        play = self.trainer.play(self.training.game_on_device, networks, rounds, batch[0], baseline)
+        play = self.trainer.play(self.training.game_on_device, networks, self.rounds_of(batch), batch[0], baseline)
         loss = self.trainer.loss(play)
         if not isinstance(loss, Tensor) or loss.ndim:
             found = f"shape {tuple(loss.shape)}; take the mean over rounds" if isinstance(loss, Tensor) else repr(loss)
@@ -122,7 +128,11 @@ class Phase:
     def step(self, batch: Sequence[Tensor]) -> None:
         loss, reward = self.networks.map(self.objective, self.baseline, *batch)
         # No seed's loss depends on another's weights, so the gradient of the sum is each one's own.
-        self._adam.step(loss.sum())
+        self._adam.step([loss.sum()])
+        self.record(reward)
+
+    def record(self, reward: Tensor) -> None:
+        """Count a step that earned (seeds,) mean rewards."""
         self.steps += 1
         self.earned += reward
         self.baseline.lerp_(reward, self.trainer.baseline_rate(self.steps))
@@ -185,24 +195,3 @@ def _filled(like: Any, parts: Sequence[Tensor]) -> Any:
     """Return rounds of the same kind as `like`, from their `_parts`."""
     given = iter(parts)
     return type(like)(*(None if part is None else next(given) for part in like))
-
-
-class Adam:
-    """Takes the steps of `torch.optim.Adam`, which would first spend seconds on importing a compiler."""
-
-    def __init__(self, weights: Sequence[Tensor], learning_rate: float) -> None:
-        self._weights, self._learning_rate = weights, learning_rate
-        # The fused step copies whatever is not contiguous, so it gets the axes in the order of memory.
-        self._orders = [sorted(range(own.ndim), key=own.stride, reverse=True) for own in weights]
-        self._views = [own.detach().permute(order) for own, order in zip(weights, self._orders, strict=True)]
-        self._means, self._squares = ([torch.zeros_like(view) for view in self._views] for _ in range(2))
-        self._steps = [view.new_zeros(()) for view in self._views]
-
-    def step(self, loss: Tensor) -> None:
-        if not self._weights:
-            return
-        found = torch.autograd.grad(loss, self._weights, materialize_grads=True)
-        gradients = [own.permute(order).contiguous() for own, order in zip(found, self._orders, strict=True)]
-        defaults: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False}
-        state: tuple[Any, Any, Any, Any, Any, Any] = self._views, gradients, self._means, self._squares, [], self._steps
-        adam(*state, fused=True, lr=self._learning_rate, maximize=False, **defaults)
