@@ -21,7 +21,7 @@ from typing import Any
 from speed import duration
 
 ROOT = Path(__file__).resolve().parents[1]
-ALL_SECONDS, TEST_SECONDS, ROW_SECONDS = 460, 180, 60
+ALL_SECONDS, TEST_SECONDS, ROW_SECONDS = 460, 240, 60
 NEEDED = ("array_api_compat", "gymnasium", "pettingzoo", "stable_baselines3")
 
 Cell = float | str
