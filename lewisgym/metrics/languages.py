@@ -79,7 +79,7 @@ def topsim(
     chosen: Any = np.random.default_rng(0).choice(n, most, replace=False) if n > most else slice(None)
     if meaning_distance == "hamming":
         table = as_attributes(attributes, n)[chosen]
-        apart, n_levels = distances.hamming_distances(table.T.astype(np.int32, order="C")), table.shape[1] + 1
+        apart, n_levels = distances.hamming_distances(table), table.shape[1] + 1
     else:
         ranks = _cosine_ranks(checks.table("attributes", attributes, (n, None))[chosen])
 
@@ -87,7 +87,7 @@ def topsim(
         codes, values = _message_distances(language[chosen], distance)
         if meaning_distance == "cosine":
             return _correlation(ranks, _ranks(np.bincount(codes, minlength=len(values)), values)[codes])
-        joint = distances.joint_counts(apart, codes, n_levels, len(values))
+        distances.count_pairs(apart, codes, joint := np.zeros((n_levels, len(values)), np.int64))
         return _correlation(_ranks(joint.sum(1))[:, None], _ranks(joint.sum(0), values), joint)
 
     return _each(correlation, languages)
@@ -97,15 +97,10 @@ def _message_distances(language: np.ndarray, distance: str) -> tuple[np.ndarray,
     """(pairs,) a code for each pair's distance, and the distance that each code stands for."""
     from lewisgym.solvers import distances
 
-    n, length = language.shape
+    length = language.shape[1]
     if distance == "hamming":
-        return distances.hamming_distances(language.T.astype(np.int32, order="C")), np.arange(length + 1)
-    # The narrowest integers go through the processor's vectors fastest.
-    places = np.zeros((language.max() + 2, n), np.int16 if length < 16 else np.int64)
-    for position, symbols in enumerate(language.T):
-        places[symbols, np.arange(n)] |= np.left_shift(places.dtype.type(1), position)
-    places[-1] = 0
-    codes = distances.edit_distances(language, (language >= 0).sum(1), places, distance == "relative")
+        return distances.hamming_distances(language), np.arange(length + 1)
+    codes = distances.edit_distances(language, distance == "relative")
     if distance == "edit":
         return codes, np.arange(length + 1)
     edits, longer = np.divmod(np.arange(65 * (length + 1)), 65)
@@ -142,7 +137,7 @@ def _correlation(first: np.ndarray, second: np.ndarray, weights: Any = 1.0) -> f
 
 def posdis(attributes: Any, messages: Any, *, eos: int | None = None) -> Any:
     """(...) positional disentanglement: how far each position that varies tells of one attribute only."""
-    return _disentanglement(attributes, as_language(messages, eos), lambda language: np.add(language.T, 1, order="C"))
+    return _disentanglement(attributes, as_language(messages, eos), np.transpose)
 
 
 def bosdis(attributes: Any, messages: Any, *, eos: int | None = None) -> Any:
@@ -153,10 +148,10 @@ def bosdis(attributes: Any, messages: Any, *, eos: int | None = None) -> Any:
 def _disentanglement(attributes: Any, languages: np.ndarray, columns: Callable[[np.ndarray], np.ndarray]) -> Any:
     from lewisgym.solvers.distances import information_gaps
 
-    table = np.ascontiguousarray(as_attributes(attributes, languages.shape[-2]).T)
+    table = np.ascontiguousarray(as_attributes(attributes, languages.shape[-2])).T
 
     def mean_gap(language: np.ndarray) -> float:
-        total, varying = information_gaps(np.ascontiguousarray(columns(language)), table)
+        total, varying = information_gaps(columns(language), table)
         return total / max(varying, 1)
 
     return _each(mean_gap, languages)
@@ -256,5 +251,7 @@ def _with_need(messages: Any, need: Any, eos: int | None) -> tuple[np.ndarray, n
 
 
 def _each(measure: Callable[[np.ndarray], float], languages: np.ndarray) -> Any:
+    if languages.ndim == 2:
+        return np.float64(measure(np.ascontiguousarray(languages)))
     flat = np.ascontiguousarray(languages).reshape(-1, *languages.shape[-2:])
     return np.array([measure(language) for language in flat], float).reshape(languages.shape[:-2])[()]

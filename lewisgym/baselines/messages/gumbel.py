@@ -1,6 +1,6 @@
 """Learning through relaxed symbols (Havrylov and Titov 2017), by Gumbel-softmax (Jang, Gu and Poole 2017)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -50,32 +50,23 @@ class MessageGumbel(MessageReinforce):
         if rounds.noise is not None:
             heard = heard.where(rounds.noise[..., None] < 0, one_hot(rounds.noise, game.n_symbols, heard.dtype))
 
-        if game.variable_length:
-            # The loss and the cost are averaged over the lengths, from 0 up, at which the message may end.
-            end, one = sent[..., -1].T, torch.ones_like(sent[None, :, 0, 0])
-            reached = [one[0]]
-            for position in range(game.max_length):
-                reached.append(reached[-1] * (1 - end[position]))
-            chance = torch.stack(reached) * torch.cat([end, one])
-            outputs, lengths = networks.listener.after_each_prefix(heard), torch.arange(len(chance), device=end.device)
-            losses = Reading.of(game, outputs, rounds.context).cross_entropy(game.answer(rounds))
-            cut = sent[..., :-1].argmax(-1).where(lengths[:-1] < lengths[:, None, None], -1)
-            cross_entropy, cost = (chance * losses).sum(0), (chance * game.cost(cut)).sum(0)
-            length = one_hot((speech.message >= 0).sum(-1), len(chance), outputs.dtype)
-            reading = Reading.of(game, (outputs * length.T[..., None]).sum(0), rounds.context)
-        else:
+        if not game.variable_length:
             reading = Reading.of(game, networks.listener(heard), rounds.context)
-            cross_entropy, cost = reading.cross_entropy(game.answer(rounds)), game.cost(speech.message)
-        return MessagePlay(
-            game=game,
-            rounds=rounds,
-            networks=networks,
-            speaker=speech,
-            listener=reading,
-            cross_entropy=cross_entropy,
-            cost=cost,
-            reward=game.pay(rounds, speech.message, reading.guess),
-        )
+            return MessagePlay.of(game, rounds, networks, speech, reading)
+
+        # The loss and the cost are averaged over the lengths, from 0 up, at which the message may end.
+        end, one = sent[..., -1].T, torch.ones_like(sent[None, :, 0, 0])
+        reached = [one[0]]
+        for position in range(game.max_length):
+            reached.append(reached[-1] * (1 - end[position]))
+        chance = torch.stack(reached) * torch.cat([end, one])
+        outputs, lengths = networks.listener.after_each_prefix(heard), torch.arange(len(chance), device=end.device)
+        losses = Reading.of(game, outputs, rounds.context).cross_entropy(game.answer(rounds))
+        cut = sent[..., :-1].argmax(-1).where(lengths[:-1] < lengths[:, None, None], -1)
+        length = one_hot((speech.message >= 0).sum(-1), len(chance), outputs.dtype)
+        reading = Reading.of(game, (outputs * length.T[..., None]).sum(0), rounds.context)
+        play = MessagePlay.of(game, rounds, networks, speech, reading)
+        return replace(play, cross_entropy=(chance * losses).sum(0), cost=(chance * game.cost(cut)).sum(0))
 
     def relax(self, noisy_logits: Tensor) -> Tensor:
         relaxed = (noisy_logits / self.temperature).softmax(-1)

@@ -104,6 +104,22 @@ class MessagePlay:
     reward: Tensor
     """(batch,) what the game pays for the listener's likeliest answer."""
 
+    @classmethod
+    def of(
+        cls, game: MessageGame, rounds: MessageRounds, networks: Networks, speaker: Speech, listener: Reading
+    ) -> "MessagePlay":
+        """Return the play in which the loss, the cost and the reward are those of the messages that were sent."""
+        return cls(
+            game=game,
+            rounds=rounds,
+            networks=networks,
+            speaker=speaker,
+            listener=listener,
+            cross_entropy=listener.cross_entropy(game.answer(rounds)),
+            cost=game.cost(speaker.message),
+            reward=game.pay(rounds, speaker.message, listener.guess),
+        )
+
 
 def _log_probability(logits: Tensor, action: Tensor) -> Tensor:
     return logits.log_softmax(-1).where(one_hot(action, logits.shape[-1], torch.bool), 0).sum(-1)

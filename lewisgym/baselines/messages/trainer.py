@@ -62,16 +62,7 @@ class MessageTrainer(NeuralTrainer):
     ) -> MessagePlay:
         speech = Speech.sampled(game, networks.speaker, inputs)
         reading = Reading.hearing(game, networks.listener, game.transmit(rounds, speech.message), rounds.context)
-        return MessagePlay(
-            game=game,
-            rounds=rounds,
-            networks=networks,
-            speaker=speech,
-            listener=reading,
-            cross_entropy=reading.cross_entropy(game.answer(rounds)),
-            cost=game.cost(speech.message),
-            reward=game.pay(rounds, speech.message, reading.guess),
-        )
+        return MessagePlay.of(game, rounds, networks, speech, reading)
 
     def inputs(self, training: Training, rounds: MessageRounds) -> Tensor:
         return training.game_on_device.perceive(rounds)

@@ -3,16 +3,15 @@
 from typing import Any
 
 import numpy as np
-import threadpoolctl
 import torch
 from torch import Tensor
 
 from lewisgym.baselines.kernels.messages import recurrent
+from lewisgym.baselines.kernels.messages.layers import zeros
 from lewisgym.baselines.kernels.messages.steps import Drawn, Listening, Settings, Speaking, take_steps
 from lewisgym.baselines.messages.networks import CELLS
 from lewisgym.games.message import MessageGame, MessageRounds
 
-_LIBRARIES = threadpoolctl.ThreadpoolController()
 _NO_INDICES = np.zeros((0, 0, 0), np.int64)
 
 
@@ -44,14 +43,14 @@ class MessageKernel:
             np.full(max(game.n_meanings, batch), -1),
             np.ones((batch, self.features.shape[1] + 1), np.float32),
             np.array([0, game.n_tokens]),
-            *np.zeros((3, batch * (length + 1), game.n_tokens), np.float32),
+            *zeros(3, batch * (length + 1), game.n_tokens),
             np.zeros((length + 1, batch), np.int64),
-            *np.zeros((3, length * relaxed, batch, game.n_tokens), np.float32),
+            *zeros(3, length * relaxed, batch, game.n_tokens),
         )  # type: ignore[call-arg]
         bounds = np.cumsum([0, *([game.context_size] if game.context_size else game.n_values)])
-        logs, at_logits = np.zeros((2, batch, bounds[-1]), np.float32)
-        states, at_states = np.zeros((2, batch, self.nets[1].hidden.shape[1]), np.float32)
-        outputs = np.zeros((batch, self.features.shape[1]), np.float32) if game.context_size else logs
+        logs, at_logits = zeros(2, batch, bounds[-1])
+        states, at_states = zeros(2, batch, self.nets[1].hidden.shape[1])
+        outputs = zeros(batch, self.features.shape[1]) if game.context_size else logs
         heard, last, advantage = np.zeros((length, batch), np.int64), np.arange(batch), np.zeros(batch, np.float32)
         self.listening = Listening(heard, last, states, at_states, outputs, bounds, logs, at_logits, advantage)
 
@@ -76,8 +75,7 @@ class MessageKernel:
     def _run(self, drawn: Drawn, settings: Settings) -> None:
         if len(self.speaking.root) < len(drawn.features):
             self.speaking = self.speaking._replace(root=np.full(len(drawn.features), -1))
-        with _LIBRARIES.limit(limits=1, user_api="blas"):
-            take_steps(*self.nets, self.speaking, self.listening, drawn, settings, self.totals)
+        take_steps(*self.nets, self.speaking, self.listening, drawn, settings, self.totals)
 
 
 class RelaxedMessageKernel(MessageKernel):

@@ -1,44 +1,105 @@
-"""Linear layers with their gradients, on BLAS. A bias is the weight of an input that is always 1."""
+"""Linear layers with their gradients. A bias is the weight of an input that is always 1.
 
+The products are not left to BLAS, which spends a fifth of its time at these sizes on copying the factors.
+"""
+
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import binding, ir  # type: ignore[import-untyped]
-from numba import types
-from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
 
-from lewisgym.baselines.kernels.perceptron import NEVER, ONE, ZERO, exp, fast
+from lewisgym.baselines.kernels.lanes import LANES, load, spread, store
+from lewisgym.baselines.kernels.perceptron import NEVER, ONE, ZERO, exp, fast, inlined
 
-binding.add_symbol("lewisgym_sgemm", get_cython_function_address("scipy.linalg.cython_blas", "sgemm"))
+ROWS_AT_ONCE, ROUNDS_AT_ONCE = 48, 128
+"""A product works on so many rows, and a weight's gradient sums so many, that they stay in the processor's cache."""
+FIRST_LANES = np.tri(LANES + 1, LANES, -1, np.float32)
+"""Row n has 1 in its first n lanes."""
 
 
 class Layer(NamedTuple):
     weights: np.ndarray
     """(inputs + 1, outputs)"""
     gradient: np.ndarray
+    transposed: np.ndarray
+    """(outputs, inputs) the weights as `transpose` last found them."""
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """Return an array that products can use: it is aligned, and whole lanes may be read and put back past its end."""
+    room = np.zeros(math.prod(shape) + 2 * LANES, np.float32)
+    return room[-room.ctypes.data // room.itemsize % LANES :][: math.prod(shape)].reshape(shape)
 
 
 @fast
 def forward(layer: Layer, inputs: np.ndarray, outputs: np.ndarray) -> None:
     """Fill as many rows of `outputs` as `inputs` has."""
-    depth, width = layer.weights.shape
-    multiply(outputs, ZERO, inputs, 0, layer.weights, 0, len(inputs), depth, width)
+    multiply(outputs, ZERO, inputs[:, : len(layer.weights)], layer.weights, layer.weights.shape[1])
 
 
 @fast
 def to_weights(layer: Layer, inputs: np.ndarray, at_outputs: np.ndarray) -> None:
     """Add to the layer's gradient."""
     height, width = layer.weights.shape
-    multiply(layer.gradient, ONE, inputs, 1, at_outputs, 0, height, len(inputs), width)
+    for first in range(0, len(inputs), ROUNDS_AT_ONCE):
+        multiply(layer.gradient, ONE, inputs[first : first + ROUNDS_AT_ONCE, :height].T, at_outputs[first:], width)
+
+
+@fast
+def transpose(layer: Layer) -> None:
+    for first in range(0, layer.transposed.shape[1], LANES):
+        for output in range(len(layer.transposed)):
+            for input in range(first, min(first + LANES, layer.transposed.shape[1])):
+                layer.transposed[output, np.uint64(input)] = layer.weights[np.uint64(input), output]
 
 
 @fast
 def backward(layer: Layer, inputs: np.ndarray, at_outputs: np.ndarray, at_inputs: np.ndarray) -> None:
-    """Add to the layer's gradient, and to that at its inputs."""
+    """Add to the layer's gradient, and to that at its inputs. It needs `transpose` after each change of the weights."""
     to_weights(layer, inputs, at_outputs)
-    width, depth = layer.weights.shape
-    multiply(at_inputs, ONE, at_outputs, 0, layer.weights, 1, len(inputs), depth, width - 1)
+    depth, width = layer.transposed.shape
+    multiply(at_inputs, ONE, at_outputs[: len(inputs), :depth], layer.transposed, width)
+
+
+@fast
+def multiply(out: np.ndarray, kept: np.float32, left: np.ndarray, right: np.ndarray, width: int) -> None:
+    """Set the first `width` columns of `out` to `kept`, which is 0 or 1, times themselves plus `left` times `right`.
+
+    `left` decides the other sizes, and may have any layout. `out` and `right` must come from `zeros`.
+    """
+    last = len(left) - 1
+    for first in range(0, len(left), ROWS_AT_ONCE):
+        for column in range(0, width, LANES):
+            for a in range(first, min(first + ROWS_AT_ONCE, len(left)), 6):  # Six rows fill the registers.
+                b, c, d, e, f = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last), min(a + 5, last)
+                sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = spread(0)
+                for inner in range(left.shape[1]):
+                    factors = load(right, inner, column)
+                    sum_a += left[np.uint64(a), inner] * factors
+                    sum_b += left[np.uint64(b), inner] * factors
+                    sum_c += left[np.uint64(c), inner] * factors
+                    sum_d += left[np.uint64(d), inner] * factors
+                    sum_e += left[np.uint64(e), inner] * factors
+                    sum_f += left[np.uint64(f), inner] * factors
+                _put(out, a, last, column, width, kept, sum_a)
+                _put(out, a + 1, last, column, width, kept, sum_b)
+                _put(out, a + 2, last, column, width, kept, sum_c)
+                _put(out, a + 3, last, column, width, kept, sum_d)
+                _put(out, a + 4, last, column, width, kept, sum_e)
+                _put(out, a + 5, last, column, width, kept, sum_f)
+
+
+@inlined
+def _put(out: np.ndarray, row: int, last: int, column: int, width: int, kept: np.float32, sums: Any) -> None:
+    """Write the sums that lie within the product, and leave whatever lies past its last row or its width."""
+    if row > last:
+        return
+    if column + LANES > width:
+        inside = load(FIRST_LANES, width - column, 0)
+        sums = sums * inside + load(out, row, column) * (ONE - (ONE - kept) * inside)
+    elif kept:
+        sums += load(out, row, column)
+    store(out, row, column, sums)
 
 
 @fast
@@ -95,28 +156,3 @@ def clear(table: np.ndarray) -> None:
     flat = table.reshape(-1)
     for i in range(len(flat)):
         flat[i] = 0
-
-
-@intrinsic
-def multiply(typing, out, kept, left, turn_left, right, turn_right, height, depth, width):  # type: ignore[no-untyped-def]
-    """Set a (height, width) corner of `out` to `kept` times itself plus a product, whose factors may be transposed."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        byte, whole = ir.IntType(8), ir.IntType(32)
-
-        def by_address(value: Any) -> Any:
-            return cgutils.alloca_once_value(builder, value)
-
-        def matrix(index: int) -> list[Any]:
-            array = context.make_array(signature.args[index])(context, builder, values[index])
-            return [array.data, by_address(builder.trunc(builder.extract_value(array.shape, 1), whole))]
-
-        turns = [builder.select(cgutils.is_true(builder, values[i]), byte(ord("T")), byte(ord("N"))) for i in (5, 3)]
-        sizes = [builder.trunc(values[index], whole) for index in (8, 6, 7)]
-        # BLAS reads columns where NumPy has rows, so the factors change places.
-        arguments = [*map(by_address, [*turns, *sizes, ir.FloatType()(1)]), *matrix(4), *matrix(2)]
-        arguments += [by_address(values[1]), *matrix(0)]
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "lewisgym_sgemm"), arguments)
-
-    return types.void(out, types.float32, left, types.intp, right, *[types.intp] * 4), generate

@@ -4,14 +4,14 @@ Rounds that have read the same so far share a node, and so one state and one pro
 the symbol is a row of a table. `at_x` is the loss's gradient at x.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from lewisgym.baselines.kernels.lanes import LANES
 from lewisgym.baselines.kernels.messages import layers
-from lewisgym.baselines.kernels.messages.layers import Layer, add, clear
+from lewisgym.baselines.kernels.messages.layers import Layer, add, clear, zeros
 from lewisgym.baselines.kernels.perceptron import ONE, fast, sigmoid
 
 TWO = np.float32(2)
@@ -28,9 +28,8 @@ class Recurrent(NamedTuple):
     output: Layer
     first: Layer
     """The speaker's map from the features to its first state."""
-    table: np.ndarray
-    """(symbols + relaxed symbols, gates) what each symbol gives the gates."""
-    at_table: np.ndarray
+    table: Layer
+    """Its weights are (symbols, gates), what each symbol gives the gates, and then a level's relaxed symbols."""
     product: np.ndarray
     """(batch, gates) what a level's states give the gates, or the gradient there."""
     hidden: np.ndarray
@@ -57,11 +56,11 @@ def adopt(player: Any, batch: int, length: int, relaxed: bool) -> Recurrent:
     (n_symbols, size), speaks = player.embedding.shape, hasattr(player, "output")
     linear = [player.cell.of_input, player.cell.of_state, *([player.output] if speaks else []), player.core]
     shapes = [(n_symbols, size + 1), *((own.in_features + 1, own.out_features) for own in linear), (0, 0)][:5]
-    ends = np.cumsum([math.prod(shape) for shape in shapes])
-    state = np.zeros((4, ends[-1]), np.float32)
+    ends = np.cumsum([-(-height * width // LANES) * LANES for height, width in shapes])
+    state = zeros(4, ends[-1])
     parts = [
-        Layer(*(flat.reshape(shape) for flat in own[:2]))
-        for own, shape in zip(np.split(state, ends[:-1], axis=1), shapes, strict=True)
+        Layer(*(flat[: height * width].reshape(height, width) for flat in own[:2]), zeros(width, max(height - 1, 0)))
+        for own, (height, width) in zip(np.split(state, ends[:-1], axis=1), shapes, strict=True)
     ]
     parts[0].weights[:, -1] = 1
     views = [(player.embedding, parts[0].weights[:, :-1])]
@@ -71,12 +70,12 @@ def adopt(player: Any, batch: int, length: int, relaxed: bool) -> Recurrent:
         weights.data = torch.from_numpy(view).copy_(weights.data)
 
     units, n_gates, nodes = linear[1].in_features, linear[1].out_features, batch * (length + 1)
-    sizes = [(n_symbols + relaxed * batch * length, n_gates)] * 2 + [(batch, n_gates)] + [(nodes, units + 8)] * 2
-    sizes += [(nodes * (n_gates == 4 * units), units)] * 2
-    room = [np.zeros(own, np.float32) for own in (*sizes, (nodes + 1, 4, units))]
-    room[3][:, units] = 1
+    table = Layer(*zeros(2, n_symbols + relaxed * batch, n_gates), zeros(n_gates, relaxed * (n_symbols - speaks)))
+    sizes = [(batch, n_gates)] + [(nodes, units + LANES)] * 2 + [(nodes * (n_gates == 4 * units), units)] * 2
+    room = [zeros(*own) for own in (*sizes, (nodes + 1, 4, units))]
+    room[1][:, units] = 1
     tree = [np.zeros(own, np.int64) for own in (nodes, nodes, length + 2, (length + 1, batch))]
-    return Recurrent(state, *parts, *room, *tree, np.full((batch, n_symbols), -1))  # type: ignore[arg-type, call-arg]
+    return Recurrent(state, *parts, table, *room, *tree, np.full((batch, n_symbols), -1))  # type: ignore[arg-type, call-arg]
 
 
 @fast
@@ -84,7 +83,7 @@ def begin(net: Recurrent, n_roots: int) -> None:
     """Start a batch with this many nodes that have read nothing."""
     net.starts[1] = n_roots
     clear(net.memory[:n_roots])
-    layers.forward(net.of_input, net.embedding.weights, net.table)
+    layers.forward(net.of_input, net.embedding.weights, net.table.weights)
 
 
 @fast
@@ -111,7 +110,7 @@ def grow(net: Recurrent, level: int, symbols: np.ndarray) -> None:
         parent, symbol = net.parent[node], net.symbol[node]
         if symbol < n_shared:
             net.child[parent - before, symbol] = -1
-        given, kept, gates = net.table[symbol], net.product[parent - before], net.gates[node]
+        given, kept, gates = net.table.weights[symbol], net.product[parent - before], net.gates[node]
         if len(net.memory):
             _lstm(given, kept, gates, net.memory[parent], net.memory[node], net.hidden[node])
         else:
@@ -119,9 +118,12 @@ def grow(net: Recurrent, level: int, symbols: np.ndarray) -> None:
 
 
 @fast
-def forget_gradient(net: Recurrent) -> None:
+def begin_back(net: Recurrent) -> None:
+    """Forget the last gradient, and get the weights ready to pass on the next."""
+    for layer in (net.of_input, net.of_state, net.output, net.table):
+        layers.transpose(layer)
     clear(net.state[1:2])
-    clear(net.at_table)
+    clear(net.table.gradient)
     clear(net.at_hidden[: net.starts[-1]])
     clear(net.at_memory[: net.starts[-1]])
 
@@ -134,7 +136,7 @@ def back(net: Recurrent, level: int) -> None:
     clear(net.product[: start - before])
     for node in range(start, net.starts[level + 1]):
         parent, gates, at_state = net.parent[node], net.gates[node], net.at_hidden[node]
-        at_given, at_kept, flat = net.at_table[net.symbol[node]], net.product[parent - before], work.reshape(-1)
+        at_given, at_kept, flat = net.table.gradient[net.symbol[node]], net.product[parent - before], work.reshape(-1)
         if len(net.memory):
             memory, at_memory = net.memory, net.at_memory
             _lstm_back(gates, memory[parent], memory[node], at_state, at_memory[node], at_memory[parent], work)
@@ -150,7 +152,7 @@ def back(net: Recurrent, level: int) -> None:
 
 @fast
 def back_to_embedding(net: Recurrent) -> None:
-    layers.backward(net.of_input, net.embedding.weights, net.at_table, net.embedding.gradient)
+    layers.backward(net.of_input, net.embedding.weights, net.table.gradient, net.embedding.gradient)
 
 
 # Each loop below touches few arrays, or else the compiler would not vectorize it.

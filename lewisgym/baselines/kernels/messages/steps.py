@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lewisgym.baselines.kernels.messages import layers, recurrent
-from lewisgym.baselines.kernels.messages.layers import add, assign, clear, multiply
+from lewisgym.baselines.kernels.messages.layers import add, assign, clear
 from lewisgym.baselines.kernels.messages.recurrent import Recurrent
-from lewisgym.baselines.kernels.perceptron import ONE, ZERO, adam, fast, fast_loop
+from lewisgym.baselines.kernels.perceptron import ONE, adam, fast, fast_loop
 
 
 class Speaking(NamedTuple):
@@ -125,7 +125,8 @@ def _speak(net: Recurrent, room: Speaking, drawn: Drawn, step: int, settings: Se
         layers.forward(net.output, net.hidden[start:end], room.logs[start:end])
         if len(room.relaxed):
             _relax(room, nodes, position, drawn.chance[step], settings)
-            _tabulate(net, room.relaxed[position], position, read)
+            if position + 1 < len(room.relaxed):
+                _tabulate(net, room.relaxed[position], read)
             continue
         layers.softmax(room.logs[start:end], room.probabilities[start:end], room.bounds)
         for round in range(len(read)):
@@ -154,20 +155,19 @@ def _relax(room: Speaking, nodes: np.ndarray, position: int, gumbel: np.ndarray,
 
 
 @fast
-def _tabulate(net: Recurrent, vectors: np.ndarray, position: int, rows: np.ndarray) -> None:
+def _tabulate(net: Recurrent, vectors: np.ndarray, rows: np.ndarray) -> None:
     """Give each relaxed symbol a row of the table, and write down which. Its entries sum to 1, as the bias needs."""
-    (batch, n_symbols), first = vectors.shape, len(net.embedding.weights) + position * len(vectors)
-    multiply(net.table[first:], ZERO, vectors, 0, net.table, 0, batch, n_symbols, net.table.shape[1])
-    for round in range(batch):
+    first = len(net.embedding.weights)
+    layers.forward(net.table, vectors, net.table.weights[first:])
+    for round in range(len(vectors)):
         rows[round] = first + round
 
 
 @fast
-def _tabulate_back(net: Recurrent, vectors: np.ndarray, position: int, at_vectors: np.ndarray) -> None:
-    (batch, n_symbols), n_gates = vectors.shape, net.table.shape[1]
-    at_rows = net.at_table[len(net.embedding.weights) + position * batch :]
-    multiply(net.at_table, ONE, vectors, 1, at_rows, 0, n_symbols, batch, n_gates)
-    multiply(at_vectors, ONE, at_rows, 0, net.table, 1, batch, n_gates, n_symbols)
+def _tabulate_back(net: Recurrent, vectors: np.ndarray, at_vectors: np.ndarray) -> None:
+    at_rows = net.table.gradient[len(net.embedding.weights) :]
+    layers.backward(net.table, vectors, at_rows, at_vectors)
+    clear(at_rows)
 
 
 @fast
@@ -177,7 +177,7 @@ def _listen(net: Recurrent, speaking: Speaking, room: Listening, drawn: Drawn, s
     for position in range(length):
         heard = room.heard[position]
         if len(speaking.relaxed):
-            _tabulate(net, speaking.relaxed[position], position, heard)
+            _tabulate(net, speaking.relaxed[position], heard)
         for round in range(batch):
             if not len(speaking.relaxed):
                 token = speaking.tokens[position, round]
@@ -227,7 +227,7 @@ def _score(room: Listening, drawn: Drawn, step: int, settings: Settings) -> floa
 
 @fast
 def _listener_back(net: Recurrent, speaking: Speaking, room: Listening, drawn: Drawn, step: int) -> None:
-    recurrent.forget_gradient(net)
+    recurrent.begin_back(net)
     at_outputs = room.outputs if len(drawn.context) else room.at_logits
     if len(drawn.context):
         clear(at_outputs)
@@ -245,19 +245,20 @@ def _listener_back(net: Recurrent, speaking: Speaking, room: Listening, drawn: D
         recurrent.back(net, position + 1)
         if len(speaking.relaxed):
             clear(speaking.at_relaxed[position])
-            _tabulate_back(net, speaking.relaxed[position], position, speaking.at_relaxed[position])
+            _tabulate_back(net, speaking.relaxed[position], speaking.at_relaxed[position])
     recurrent.back_to_embedding(net)
 
 
 @fast
 def _speaker_back(net: Recurrent, room: Speaking, advantage: np.ndarray, settings: Settings) -> None:
-    recurrent.forget_gradient(net)
+    recurrent.begin_back(net)
     clear(room.at_logits[: net.starts[-1]])
     if not len(room.relaxed):
         _policy_gradient(net, room, advantage, settings.entropy)
     for position in range(len(room.tokens) - 2, -1, -1):
         if len(room.relaxed):
-            _tabulate_back(net, room.relaxed[position], position, room.at_relaxed[position])
+            if position + 1 < len(room.relaxed):
+                _tabulate_back(net, room.relaxed[position], room.at_relaxed[position])
             _relax_back(room, net.path[position + 1], position, settings.temperature)
         start, end = net.starts[position + 1], net.starts[position + 2]
         layers.backward(net.output, net.hidden[start:end], room.at_logits[start:end], net.at_hidden[start:end])
