@@ -17,13 +17,14 @@ def wrong_stops(table):
     return table["stopped"] & ~table["correct"]
 
 
-MOVIES = {"movies": {"instance": "movies"}, "movies, anytime": {"instance": "movies", "anytime": True}}
-OTHERS = {
+CASES = {
     "star": {"instance": "star"},
     "triangle": {"instance": "triangle"},
+    "movies": {"instance": "movies"},
+    "movies, anytime": {"instance": "movies", "anytime": True},
     "20 arms": {"means": np.append(0.3, np.linspace(0.05, 0, 19))},
 }
-cases = paper.size({"movies": MOVIES["movies"]}, MOVIES | OTHERS)
+cases = paper.size({"movies": CASES["movies"]}, CASES)
 results = paper.run("agents", ID, AGENTS, seeds, sweep={"case": cases})
 figure, axes = style.panels(*paper.size((1, 1), (2, 2)), (4.2, 2.7))
 for ax, case in zip(axes.flat, cases, strict=False):
@@ -34,7 +35,7 @@ paper.save("stopping_times", figure)
 for case in cases:
     tables = {agent: results.select(case=case, agent=agent).table for agent in AGENTS}
     pulls, bound = {agent: mean(table.pulls) for agent, table in tables.items()}, tables["ctns"].lower_bound[0]
-    if case not in MOVIES:
+    if not case.startswith("movies"):
         paper.check(
             f"On `{case}`, do `ctns` and `cge` stop sooner than `uniform`?",
             "; ".join(f"`{agent}` {own:,.0f}" for agent, own in pulls.items()) + f"; the bound is {bound:,.0f}",
