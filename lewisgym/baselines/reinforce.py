@@ -67,10 +67,10 @@ class PolicyGradient(PairTrainer):
 
     def phase(self, training: Training, networks: Stack, learners: Collection[str]) -> Phase:
         """Where only the modules are the user's, compiled loops take over from their logits."""
-        suited = training.device == "cpu" and training.game.channel == "discrete" and self.is_unchanged(training.game)
-        if training.accelerator or not suited:
-            return Phase(training, networks, learners)
-        return accelerator_of(type(self)).from_logits(training, networks, learners)
+        suited = not training.accelerator and training.device == "cpu" and training.game.channel == "discrete"
+        if suited and self.is_unchanged(training.game):
+            return accelerator_of(type(self)).from_logits(training, networks, learners)
+        return Phase(training, networks, learners)
 
     def message(self, game: SignalingGame, network: nn.Module, speaker: Choice) -> Tensor | None:
         """Return (batch, words) vectors through which the gradient passes, or None to send words."""

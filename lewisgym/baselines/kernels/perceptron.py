@@ -253,9 +253,9 @@ def exp(x: np.float32) -> np.float32:
 def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """Set the first rows of `out` to `left` times the first rows of `right`. Only `left` may have any layout."""
     last = len(left) - 1
-    for column in range(0, right.shape[1], LANES):
-        for a in range(0, len(left), 5):  # Five rows fill the registers. Past the last, that one is computed again.
-            b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+    for a in range(0, len(left), 5):  # Five rows fill the registers. Past the last, that one is computed again.
+        b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+        for column in range(0, right.shape[1], LANES):
             sum_a = sum_b = sum_c = sum_d = sum_e = lanes.spread(0)
             for inner in range(left.shape[1]):
                 factors = load(right, inner, column)
@@ -273,18 +273,21 @@ def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
 
 @fast
 def _dots(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
-    """Set the corner of `out` to `left` times the transpose of `right`, two rows of each at a time."""
-    for x in range(0, len(right), 2):
-        for a in range(0, len(left), 2):
-            b, y = min(a + 1, len(left) - 1), min(x + 1, len(right) - 1)
-            ax = ay = bx = by = lanes.spread(0)
+    """Set the corner of `out` to `left` times the transpose of `right`, five rows of that at a time."""
+    last = len(right) - 1
+    for a in range(0, len(right), 5):
+        b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+        for row in range(len(left)):
+            sum_a = sum_b = sum_c = sum_d = sum_e = lanes.spread(0)
             for column in range(0, left.shape[1], LANES):
-                ax += load(left, a, column) * load(right, x, column)
-                ay += load(left, a, column) * load(right, y, column)
-                bx += load(left, b, column) * load(right, x, column)
-                by += load(left, b, column) * load(right, y, column)
-            out[a, x], out[a, y] = lanes.total(ax), lanes.total(ay)
-            out[b, x], out[b, y] = lanes.total(bx), lanes.total(by)
+                factors = load(left, row, column)
+                sum_a += factors * load(right, a, column)
+                sum_b += factors * load(right, b, column)
+                sum_c += factors * load(right, c, column)
+                sum_d += factors * load(right, d, column)
+                sum_e += factors * load(right, e, column)
+            out[row, a], out[row, b], out[row, c] = lanes.total(sum_a), lanes.total(sum_b), lanes.total(sum_c)
+            out[row, d], out[row, e] = lanes.total(sum_d), lanes.total(sum_e)
 
 
 @fast

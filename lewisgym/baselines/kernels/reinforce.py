@@ -23,6 +23,7 @@ class Room(NamedTuple):
     """(batch,) each round's row of the listener's outputs."""
     guess: np.ndarray
     reward: np.ndarray
+    row_advantage: np.ndarray
     row_of_word: np.ndarray
     rows: np.ndarray
     """(1,) how many rows of the listener's outputs are in use."""
@@ -50,8 +51,9 @@ class ReinforceKernel:
         speaker = perceptron.adopt(networks.speaker, len(self.meanings) or batch)
         self.nets, self.totals = (speaker, perceptron.adopt(networks.listener, batch, discrete)), phase.totals()
         word, row, guess, row_of_word, rows = map(np.arange, (batch * discrete, batch, batch, game.n_words, 1))
+        reward, row_advantage = np.zeros((2, batch), np.float32)
         at_speech = perceptron.aligned_zeros(batch, speaker.outputs.shape[1])
-        self.room = Room(word, row, guess, np.zeros(batch, np.float32), row_of_word, rows, at_speech)
+        self.room = Room(word, row, guess, reward, row_advantage, row_of_word, rows, at_speech)
 
     def play(self, inputs: Tensor, rounds: Rounds) -> None:
         drawn = Rounds(*(None if part is None else part[:, 0].numpy() for part in rounds))
@@ -132,11 +134,11 @@ def _learn(speaker: Perceptron, listener: Perceptron, room: Room, totals: Any, r
     earned[0] += mean
     baseline[0] += (mean - baseline[0]) / steps[0]
 
+    room.row_advantage.fill(0)
+    for round in range(batch):
+        room.row_advantage[room.row[round]] += advantage[round]
     for row in range(room.rows[0]):
-        total = ZERO
-        for round in range(batch):
-            total += advantage[round] if room.row[round] == row else ZERO
-        perceptron.scale(listener.outputs, row, total)
+        perceptron.scale(listener.outputs, row, room.row_advantage[row])
     for round in range(batch):
         listener.outputs[room.row[round], room.guess[round]] -= advantage[round]
     perceptron.backward(listener, room.rows[0], 1.0)
