@@ -33,6 +33,8 @@ def main() -> None:
         parser.error(f"unknown group {unknown.pop()!r}")
     # Before NumPy and torch load, since they read these once.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    if hasattr(os, "sched_setaffinity"):  # JAX has no such setting, and starts a thread for each core that it may use.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     print("| Work | lewisgym | Baseline | Its time | Ratio | Goal |\n| --- | --- | --- | --- | --- | --- |")
     for group in chosen:

@@ -1,8 +1,6 @@
 """A generation of iterated learning beside one run in everyday PyTorch."""
 
 import functools
-import math
-import time
 from collections.abc import Iterator
 
 import torch
@@ -65,21 +63,3 @@ def rows() -> Iterator[Row]:
         plain = seconds(functools.partial(plain_generations, n_words), repeats=2)
         ours = seconds(functools.partial(our_generations, n_words), SEEDS * GENERATIONS, repeats=1, warm_up=False)
         yield Row(f"A generation of `iterated`, {n_words} words, per seed of 64", ours, "Plain PyTorch", plain, goal)
-    yield Row(
-        "The published experiment of 2,700 runs, on one GPU",
-        published_experiment(),
-        "The authors' report, on over 1,000 CPUs",
-        1800,
-        6,
-    )
-
-
-def published_experiment() -> float:
-    """Seconds on the clock; NaN without a GPU."""
-    if not torch.cuda.is_available():
-        return math.nan
-    conditions = {"IL": {"communication": False}, "IL+C": {}, "C": {"transmission": False}}
-    sweep = {"condition": conditions, "n_words": [*range(3, 11), 100]}
-    start = time.perf_counter()
-    lewisgym.run("Color-v0", "iterated", 100, {"need": "wcs"}, sweep=sweep, device="cuda")
-    return time.perf_counter() - start

@@ -12,7 +12,7 @@ import lewisgym
 from benchmarks import Row, seconds
 from lewisgym.baselines import DropoutThompson, Iterated, Pragmatic, Reinforce
 
-SEEDS, STEPS, EVERYDAY_STEPS, BATCH = 64, 4000, 1000, 50
+SEEDS, STEPS, EVERYDAY_STEPS, BATCH = 64, 2500, 1000, 50
 Factory = Callable[[int, int], nn.Module]
 
 
@@ -78,12 +78,16 @@ def rows() -> Iterator[Row]:
         theirs = seconds(functools.partial(everyday, speaker, listener), EVERYDAY_STEPS, repeats=2, warm_up=False)
         yield Row(f"A step of a user's modules, {name}, per seed of 64", ours, "An everyday loop", theirs, 15)
 
-    for id, kind, length, count in (
-        ("Color-v0", Reinforce, "steps", 5000),
-        ("Color-v0", Iterated, "generations", 2),
-        ("Numeral-v0", DropoutThompson, "steps", 2000),
-        ("Reference-v0", Pragmatic, "steps", 500),
+    for id, kind, length, count, given in (
+        ("Color-v0", Reinforce, "steps", 2000, {}),
+        ("Color-v0", Reinforce, "steps", 2000, {"speaker": shallow, "listener": shallow}),
+        ("Color-v0", Iterated, "generations", 1, {}),
+        ("Numeral-v0", DropoutThompson, "steps", 1000, {}),
+        ("Reference-v0", Pragmatic, "steps", 300, {}),
     ):
         definition = type("Subclass", (kind,), {})
-        ours, theirs = (per_seed(id, own, kind.block_sizes["cpu"], length, count) for own in (kind, definition))
-        yield Row(f"A {length[:-1]} of `{kind.__name__}`, per seed", ours, "A subclass, under autograd", theirs, 2)
+        ours, theirs = (
+            per_seed(id, own, kind.block_sizes["cpu"], length, count, **given) for own in (kind, definition)
+        )
+        work = f"A {length[:-1]} of `{kind.__name__}`{' with your modules' * bool(given)}, per seed"
+        yield Row(work, ours, "A subclass, under autograd", theirs, 2)
