@@ -14,7 +14,7 @@ import numpy as np
 
 from lewisgym import checks
 from lewisgym.arrays import Stream
-from lewisgym.baselines.bandits.stepwise import BanditTask, StepwiseBandit, outcome
+from lewisgym.baselines.bandits.stepwise import BanditTask, StepwiseBandit, outcomes
 from lewisgym.baselines.stepwise import Pace, Report, Stepwise
 from lewisgym.baselines.task import Task
 from lewisgym.baselines.trainer import Block, Outcome, checkpoints, split_seed, too_late_to_decline
@@ -124,7 +124,7 @@ class BatchedBandit(Batched, StepwiseBandit):
             curves[:, due], totals = sums[:, steps[due] - start - 1], sums[:, -1:]
         if hasattr(agent, "end_episode"):
             agent.end_episode()
-        return [outcome(games[slot], steps, curve) for slot, curve in zip(slots, curves, strict=True)]
+        return outcomes([games[slot] for slot in slots], steps, curves)
 
 
 def _pull(agent: Any, pay: Callable[..., np.ndarray], n_arms: int, coming: Iterator[Any], pulled: np.ndarray) -> None:

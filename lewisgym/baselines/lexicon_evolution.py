@@ -105,8 +105,11 @@ class LexiconEvolution(Trainer):
 
     def _run(self, game: Any, stream: Stream) -> Outcome:
         accelerator = accelerator_of(type(self))
-        lexicon, history = (accelerator and accelerator(self, game, stream)) or self.evolve(game, stream)
-        language, _ = self.speak(game, lexicon, np.arange(game.n_numbers))
+        if found := accelerator and accelerator(self, game, stream):
+            language, history = found
+        else:
+            lexicon, history = self.evolve(game, stream)
+            language, _ = self.speak(game, lexicon, np.arange(game.n_numbers))
         steps = np.array(checkpoints(self.generations))
         curve = {"generation": steps, **{name: np.array(values)[steps - 1] for name, values in history.items()}}
         return outcome(game, language, None, curve)

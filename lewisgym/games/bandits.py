@@ -1,5 +1,6 @@
 """The rules that the regret bandits share, and the plain multi-armed bandit."""
 
+import copy
 import functools
 import zlib
 from abc import ABC, abstractmethod
@@ -146,6 +147,15 @@ class Bandit(RegretGame):
         means = own_table("means", self.means, (None,), self.distribution)
         self._settle(len(means), means=means, best=float(means.max()), sigma=sigma)
         super().__post_init__()
+
+    def for_seed(self, seed: int) -> Self:
+        if type(self) is not Bandit or getattr(self.redraw, "func", None) is not _uniform_means:
+            return super().for_seed(seed)
+        # These means need no checks, which would take as long as two hundred rounds.
+        instance, means = copy.copy(self), _uniform_means(self.n_arms, instance_rng(seed))["means"]
+        means.flags.writeable = False
+        vars(instance).update(means=means, best=float(means.max()), redraw=None)
+        return instance
 
     def mean(self, arms: Array, context: Array = None) -> Array:
         return rows(self.means, arms)

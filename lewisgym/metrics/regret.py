@@ -9,23 +9,20 @@ from lewisgym.arrays import to_numpy
 from lewisgym.metrics.inputs import in_one_order
 
 
-def divergence(p: np.ndarray, q: float, sigma: float | None = None) -> np.ndarray:
+def divergence(p: np.ndarray, q: Any, sigma: float | None = None) -> np.ndarray:
     """KL(p, q) in nats between rewards of means p < q: Bernoulli, or Gaussian with a `sigma`."""
     gap = q - p
     if sigma is not None:
         return gap**2 / (2 * sigma**2)
-    if q == 1:
-        return np.full_like(gap, np.inf)
     # log1p keeps the digits of close means, and Pinsker's inequality catches those that are closer still.
     successes = p * np.log1p(-gap / q, out=np.zeros_like(gap), where=gap < q)
-    return np.maximum(successes + (1 - p) * np.log1p(gap / (1 - q)), 2 * gap**2)
+    failures = (1 - p) * np.log1p(np.divide(gap, 1 - q, out=np.full_like(gap, np.inf), where=q < 1))
+    return np.maximum(successes + failures, 2 * gap**2)
 
 
 def lai_robbins(means: Any, sigma: float | None = None) -> Any:
     """(...) Σ Δ / KL(μ, μ*) over the worse of (..., arms): the asymptotic lower bound for a learner with no tree."""
-    return np.apply_along_axis(
-        unchecked_lai_robbins, -1, _means(in_one_order({"means": means})["means"], sigma), sigma
-    )[()]
+    return unchecked_lai_robbins(_means(in_one_order({"means": means})["means"], sigma), sigma)
 
 
 def cluster_term(means: Any, clusters: Any, sigma: float | None = None) -> Any:
@@ -46,11 +43,12 @@ def _means(means: Any, sigma: float | None) -> np.ndarray:
     return means
 
 
-def unchecked_lai_robbins(means: np.ndarray, sigma: float | None) -> float:
-    """`lai_robbins` of (arms,) means that are known to be valid."""
-    best = means.max()
-    worse = means[means < best]
-    return float(((best - worse) / divergence(worse, best, sigma)).sum())
+def unchecked_lai_robbins(means: np.ndarray, sigma: float | None) -> Any:
+    """Return `lai_robbins` of (..., arms) means that are known to be valid."""
+    best, terms = means.max(-1, keepdims=True).repeat(means.shape[-1], -1), np.zeros(means.shape)
+    worse = means < best
+    terms[worse] = (best - means)[worse] / divergence(means[worse], best[worse], sigma)
+    return terms.sum(-1)
 
 
 def unchecked_cluster_term(means: np.ndarray, clusters: np.ndarray, sigma: float | None) -> float:

@@ -19,7 +19,7 @@ def derivations(words: np.ndarray, max_words: int, max_value: int, wanted: np.nd
     It stops at the number of words that makes all the `wanted` values. Ties go to sums, and then to the
     smallest word, as in 11+1.
     """
-    table, found = np.zeros((max_value + 1, 4), np.int64), np.empty(max_value, np.int64)
+    table, found = np.zeros((max_value + 1, 4), np.int64), np.zeros(max_value, np.int64)
     ends, count = np.zeros(max_words + 1, np.int64), len(words)  # found[ends[k - 1] : ends[k]] take k words.
     for at in range(count):
         found[at], table[words[at], SIZE] = words[at], 1

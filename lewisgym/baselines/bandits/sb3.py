@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from lewisgym.baselines.bandits.stepwise import outcome
+from lewisgym.baselines.bandits.stepwise import outcomes
 from lewisgym.baselines.sb3 import Q_LEARNING, Followed, SB3Agent
 from lewisgym.baselines.trainer import Block, Outcome, checkpoints, split_seed
 
@@ -55,4 +55,4 @@ class SB3Bandit(SB3Agent):
             return env.steps < game.horizon
 
         env.train(model, game.horizon, follow)
-        return [outcome(game, steps, regret)]
+        return outcomes([game], steps, [regret])

@@ -1,6 +1,7 @@
 """Agents that play a regret bandit step by step."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,16 +48,28 @@ class StepwiseBandit(Stepwise):
                 while episode.round < stretch.stop:
                     players.move()
             curve.append(episode.regret)
-        return outcome(game, steps, curve)
+        return outcomes([game], steps, [curve])[0]
 
 
-def outcome(game: RegretGame, steps: Sequence[int] | np.ndarray, regret: Sequence[float] | np.ndarray) -> Outcome:
-    """Score a run by its regret so far at each of `steps`. The arrays are the instance's coefficients of ln T."""
-    terms = {}
-    if isinstance(game, Bandit):
-        means, tree, sigma = game.means, game.tree, game.sigma
-        terms = {
-            "lai_robbins": np.array(unchecked_lai_robbins(means, sigma)),
-            "cluster_term": np.array(np.nan if tree.is_flat else unchecked_cluster_term(means, tree.clusters, sigma)),
-        }
-    return Outcome({"regret": float(regret[-1])}, terms, {"step": np.asarray(steps), "regret": np.asarray(regret)})
+def outcomes(games: Sequence[RegretGame], steps: Sequence[int] | np.ndarray, regrets: Iterable[Any]) -> list[Outcome]:
+    """Score runs by their regret so far at each of `steps`. The arrays are each instance's coefficients of ln T."""
+    terms = (own for _, alike in itertools.groupby(games, _kind) for own in _terms(list(alike)))
+    return [
+        Outcome({"regret": float(regret[-1])}, own, {"step": np.asarray(steps), "regret": np.asarray(regret)})
+        for own, regret in zip(terms, regrets, strict=True)
+    ]
+
+
+def _kind(game: RegretGame) -> tuple[Any, ...]:
+    return type(game), game.n_arms, game.sigma
+
+
+def _terms(games: list[Any]) -> Iterator[dict[str, np.ndarray]]:
+    """Yield the coefficients of each of these instances of one kind."""
+    if not isinstance(games[0], Bandit):
+        yield from ({} for _ in games)
+        return
+    bounds = unchecked_lai_robbins(np.array([game.means for game in games]), games[0].sigma)
+    for game, bound in zip(games, bounds, strict=True):
+        term = np.nan if game.tree.is_flat else unchecked_cluster_term(game.means, game.tree.clusters, game.sigma)
+        yield {"lai_robbins": np.array(bound), "cluster_term": np.array(term)}

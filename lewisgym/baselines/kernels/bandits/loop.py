@@ -1,5 +1,6 @@
 """The loop of the regret agents: from the root to the child with the highest index, and back up with the reward."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from lewisgym.arrays import Stream
 from lewisgym.baselines import draws
 from lewisgym.baselines.bandits.clustered import TreePolicy, TwoLevelPolicy
 from lewisgym.baselines.bandits.linear import LinearPolicy
-from lewisgym.baselines.bandits.stepwise import outcome
+from lewisgym.baselines.bandits.stepwise import outcomes
 from lewisgym.baselines.stepwise import Pace
 from lewisgym.baselines.trainer import Block, Outcome, checkpoints, split_seed
 from lewisgym.games.bandits import ROUNDS_PER_DRAW, RegretGame, reward
@@ -27,6 +28,8 @@ NODE = np.dtype(
 )
 ONES = np.ones((ROUNDS_PER_DRAW, 1))
 """To the loop, a game without contexts is a linear one whose only feature is 1."""
+ENTRIES_AT_ONCE = 2**16
+"""Instances are scored together while their tables hold this many numbers."""
 _reward = inlined(reward)
 
 
@@ -50,16 +53,30 @@ def new_state(agent: type, game: RegretGame, seed: int, exploration: float = 1.0
         two_levels = issubclass(agent, TwoLevelPolicy)
         tree = tree_of_levels(tree.n_arms, [tree.clusters]) if two_levels else flat_tree(tree.n_arms)
     n, d = len(tree.parent), linear * (game.n_features or 0)
-    nodes, n_children = np.zeros(n, NODE), np.bincount(tree.parent[1:], minlength=n)
-    nodes["parent"], nodes["best"], nodes["arm"][tree.leaf] = tree.parent, np.arange(n), np.arange(tree.n_arms)
-    nodes["first_child"] = 1 + n_children.cumsum() - n_children
-    nodes["n_children"] = nodes["n_unplayed"] = nodes["n_best"] = n_children
-    nodes["threshold"] = nodes["lowest_winner"] = np.inf
-    roots, scratch = np.zeros((d, d, n)), np.zeros((3, max(n_children.max(), d)))
+    shared = tree.is_flat and n <= ENTRIES_AT_ONCE
+    nodes = _flat_nodes(tree.n_arms).copy().view(NODE) if shared else _new_nodes(tree.parent)
+    nodes["arm"][tree.leaf] = np.arange(tree.n_arms)
+    roots, scratch = np.zeros((d, d, n)), np.zeros((3, max(nodes["n_children"].max(), d)))
     roots.reshape(-1, n)[:: d + 1] = 1
     noise = game.distribution == "gaussian", float(exploration) * (1 if linear else game.sigma or 1)
     arrays = np.zeros(2 * n), np.zeros((d, n)), roots, scratch, np.array([seed], np.uint64)
     return TreeState(nodes, *noise, *arrays)
+
+
+def _new_nodes(parent: np.ndarray) -> np.ndarray:
+    n = len(parent)
+    nodes, n_children = np.zeros(n, NODE), np.bincount(parent[1:], minlength=n)
+    nodes["parent"], nodes["best"] = parent, np.arange(n)
+    nodes["first_child"] = 1 + n_children.cumsum() - n_children
+    nodes["n_children"] = nodes["n_unplayed"] = nodes["n_best"] = n_children
+    nodes["threshold"] = nodes["lowest_winner"] = np.inf
+    return nodes
+
+
+@functools.lru_cache(1)
+def _flat_nodes(n_arms: int) -> np.ndarray:
+    """Return the nodes as bytes, which are quick to copy. Building them anew takes as long as a hundred rounds."""
+    return _new_nodes(flat_tree(n_arms).parent).view(np.uint8)
 
 
 class FusedLoop:
@@ -93,12 +110,21 @@ class FusedLoop:
         if not game.is_plain:
             return None
         steps, pace = np.array(checkpoints(game.horizon)), Pace(block.report, len(block.wanted) * game.horizon)
-        return [self._run(trainer, game, seed, steps, pace, done) for done, seed in enumerate(block.wanted)]
+        found: list[Outcome] = []
+        size = max(ENTRIES_AT_ONCE // (game.n_arms * (game.n_features or 1)), 1)
+        for first in range(0, len(block.wanted), size):
+            games = [game.for_seed(seed) for seed in block.wanted[first : first + size]]
+            curves = []
+            for done, own in enumerate(games, first):
+                game_seed, agent_seed = split_seed(block.wanted[done])
+                state = new_state(trainer.agent, own, agent_seed, **trainer.options)
+                curves.append(self._regret(own, state, Stream(np.random.default_rng(game_seed)), steps, pace, done))
+            found += outcomes(games, steps, curves)
+        return found
 
-    def _run(self, trainer: Any, game: Any, seed: int, steps: np.ndarray, pace: Pace, done: int) -> Outcome:
-        game, (game_seed, agent_seed) = game.for_seed(seed), split_seed(seed)
-        state = new_state(trainer.agent, game, agent_seed, **trainer.options)
-        stream, curve, regret = Stream(np.random.default_rng(game_seed)), np.empty(len(steps)), np.zeros(1)
+    def _regret(self, game: Any, state: TreeState, stream: Stream, steps: Any, pace: Pace, done: int) -> np.ndarray:
+        """Play a run, and return its regret so far at each of `steps`."""
+        curve, regret = np.empty(len(steps)), np.zeros(1)
         # A copy, since Numba compiles anew for arrays that are read-only.
         weights = np.array(game.means[:, None] if game.n_features is None else game.weights, float)
         for start in range(0, game.horizon, ROUNDS_PER_DRAW):
@@ -111,7 +137,7 @@ class FusedLoop:
             regret = regret[-1] + game.regret(arms, contexts).cumsum()
             due = slice(*steps.searchsorted([start + 1, start + len(arms) + 1]).tolist())
             curve[due] = regret[steps[due] - (start + 1)]
-        return outcome(game, steps, curve)
+        return curve
 
 
 @scanning

@@ -118,11 +118,7 @@ def _highest_candidate(state: TreeState, parent: Any) -> int:
     best, highest = 0, -math.inf
     position = draws.exponential(state.random)
     while position < sums[1]:
-        slot, start = 1, 0.0
-        while slot < n:  # With the rates laid end to end, find the one that the position falls on.
-            middle = start + sums[2 * slot]
-            beyond = position >= middle
-            slot, start = 2 * slot + beyond, middle if beyond else start
+        slot, start = _locate(sums, n, position)
         node = children[slot - n]
         value = _draw(state, node) if sums[slot] == ALWAYS else _propose(state, node, threshold)
         if value > highest:
@@ -144,6 +140,24 @@ def _highest_candidate(state: TreeState, parent: Any) -> int:
     if missed or parent.visits >= n:
         set_threshold(state, parent, parent.lowest_winner)
     return best
+
+
+@inlined
+def _locate(sums: np.ndarray, n: int, position: float) -> tuple[int, float]:
+    """With the n rates laid end to end, return the slot of the one that a position falls on, and where it starts."""
+    slot, start = 1, 0.0
+    while 2 * slot + 1 < n:  # Two levels at once, since each step must wait for the one before.
+        middle = start + sums[np.uint64(2 * slot)]
+        lower, upper = start + sums[np.uint64(4 * slot)], middle + sums[np.uint64(4 * slot + 2)]
+        beyond = position >= middle
+        start, quarter = middle if beyond else start, upper if beyond else lower
+        further = position >= quarter
+        slot, start = 4 * slot + 2 * beyond + further, quarter if further else start
+    while slot < n:
+        middle = start + sums[np.uint64(2 * slot)]
+        beyond = position >= middle
+        slot, start = 2 * slot + beyond, middle if beyond else start
+    return slot, start
 
 
 @called
