@@ -79,11 +79,11 @@ def rows() -> Iterator[Row]:
         yield Row(f"A step of a user's modules, {name}, per seed of 64", ours, "An everyday loop", theirs, 15)
 
     for id, kind, length, count, given in (
-        ("Color-v0", Reinforce, "steps", 2000, {}),
-        ("Color-v0", Reinforce, "steps", 2000, {"speaker": shallow, "listener": shallow}),
-        ("Color-v0", Iterated, "generations", 1, {}),
-        ("Numeral-v0", DropoutThompson, "steps", 1000, {}),
-        ("Reference-v0", Pragmatic, "steps", 300, {}),
+        ("Color-v0", Reinforce, "steps", 4000, {}),
+        ("Color-v0", Reinforce, "steps", 4000, {"speaker": shallow, "listener": shallow}),
+        ("Color-v0", Iterated, "generations", 2, {}),
+        ("Numeral-v0", DropoutThompson, "steps", 2000, {}),
+        ("Reference-v0", Pragmatic, "steps", 500, {}),
     ):
         definition = type("Subclass", (kind,), {})
         ours, theirs = (
