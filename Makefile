@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench gpu gpu-packages
+.PHONY: demo test lint lowest bench gpu gpu-packages
 
 demo: $(VENV)/.installed
 	$(BIN)/lewisgym run Color-v0 reinforce --seeds 16 --out runs/demo
@@ -20,6 +20,13 @@ lint: $(VENV)/.installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests on the lower bounds of setup.cfg, in an environment of their own.
+lowest:
+	$(PYTHON) -m venv --clear $(VENV)/lowest
+	sed -n 's/^  *\([^ #]*\)>=/\1==/p' setup.cfg > $(VENV)/lowest/bounds.txt
+	$(VENV)/lowest/bin/pip install --quiet -c $(VENV)/lowest/bounds.txt -e ".[test]"
+	$(VENV)/lowest/bin/pytest $(TESTS)
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python scripts/speed.py
