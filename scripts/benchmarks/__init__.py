@@ -15,6 +15,14 @@ class Row(NamedTuple):
     """The least `baseline_seconds / seconds` that is wanted."""
 
 
+class LargeJob(NamedTuple):
+    work: str
+    seconds: float
+    peak_bytes: int
+    recorded: str
+    """What the job took at release 0.1, which is not measured again."""
+
+
 def seconds(work: Callable[[], object], units: float = 1, repeats: int = 3, warm_up: bool = True) -> float:
     """The least CPU time of some calls to `work`, for each of the `units` that a call does."""
     if warm_up:
