@@ -17,8 +17,8 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 NEED = {"need": "wcs"}
 game = lewisgym.game("Color-v0", **NEED)
+EFFORT = paper.size({"generations": 16}, {})
 CONDITIONS = {"IL": {"communication": False}, "IL+C": {}, "C": {"transmission": False}}
-EFFORT = paper.size({"generations": 4}, {})
 
 
 def iterate(name: str, seeds: int, sweep: dict[str, object]) -> tuple[lewisgym.Results, pd.DataFrame]:
@@ -34,10 +34,10 @@ def draw_plane(ax: Axes) -> None:
 
 human = attested_scores(game)
 vocabularies = paper.size([10], [10], [*range(3, 11), 100])
-results, table = iterate("conditions", paper.size(5, 32, 100), {"condition": CONDITIONS, "n_words": vocabularies})
+results, table = iterate("conditions", paper.size(7, 32, 100), {"condition": CONDITIONS, "n_words": vocabularies})
 runs = {condition: table[table.condition == condition] for condition in CONDITIONS}
 
-systems = metrics.random_systems(game, paper.size(30, 1000))
+systems = metrics.random_systems(game, paper.size(40, 1000))
 scores = pd.DataFrame(metrics.score(game, systems)).assign(likeness=metrics.human_likeness(game.need, systems))
 scores["learnability"] = learnability(game, systems)
 unlike = scores.likeness > metrics.UNLIKE_HUMANS

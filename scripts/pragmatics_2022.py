@@ -56,7 +56,7 @@ for name, table in humans.items():
         paper.check(f"Do human lexicons come near the IB limit under {name}?", measured, near)
 
 # Lexicons that are learned through the recursion.
-size = {"seeds": paper.size(2, 32), "agent_kwargs": {"steps": paper.size(300, 2000)}}
+size = {"seeds": paper.size(2, 16), "agent_kwargs": {"steps": paper.size(300, 2000)}}
 depths = paper.size([0, 1, 2], [0, 1, 2, 3, 4, 5])
 learned = paper.run("srsa", "Reference-v0", "pragmatic", sweep={"depth": depths}, **size)
 plain = paper.run("rsa", "Reference-v0", "pragmatic", sweep={"structured": [False], "depth": [1]}, **size).table

@@ -12,7 +12,7 @@ from lewisgym.plots import style
 def learning_curve(
     curves: pd.DataFrame, x: str, y: str, ax: Axes | None = None, label: str | None = None, color: Any = None
 ) -> Axes:
-    """The median of `y` over seeds against `x`, in a band between the quartiles.
+    """Draw the median of `y` over seeds against `x`, in a band between the quartiles.
 
     `curves` has a row per seed and checkpoint. A run that ends early keeps its last value.
     """

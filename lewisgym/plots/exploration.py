@@ -17,7 +17,7 @@ MOST_DOTS = 300
 
 
 def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None, colors: Sequence[Any] = ()) -> Axes:
-    """A row for each named table of runs: their stopping times, the mean, and the lower bound on that mean.
+    """Draw a row for each named table of runs: their stopping times, the mean, and the lower bound on that mean.
 
     Runs that reached the horizon are crosses. They leave no mean, and the row's name counts them.
     """
@@ -45,7 +45,7 @@ def stopping_times(tables: Mapping[str, pd.DataFrame], ax: Axes | None = None, c
 def bound_against_mean(
     means: Any, A: Any, b: Any, arm: int, values: Any, ax: Axes | None = None, **settings: Any
 ) -> Axes:
-    """The lower bound as one arm's mean takes `values`, with the constraints and without. A tie leaves a gap.
+    """Draw the lower bound as one arm's mean takes `values`, with the constraints and without. A tie leaves a gap.
 
     `settings` are those of `lower_bound`.
     """

@@ -17,7 +17,7 @@ MOST_ROWS = 32
 def message_table(
     messages: Any, labels: Sequence[str] | None = None, held_out: Any = None, ax: Axes | None = None
 ) -> Axes:
-    """The first 32 rows of a (meanings, positions) language, with a color for each symbol and a star if `held_out`."""
+    """Draw the first 32 rows of a (meanings, positions) language, colored by symbol and starred if `held_out`."""
     ax, language = style.axes(ax), _one(messages)
     shown = language[:MOST_ROWS]
     # Each strong color of this map is followed by its pale twin, and the pale ones suit black text best.
@@ -42,7 +42,7 @@ def message_table(
 def length_by_need(
     messages: Any, need: Any, ax: Axes | None = None, label: str | None = None, color: Any = None
 ) -> Axes:
-    """The mean length of (..., meanings, positions) messages against the rank of the need, in bins of growing size."""
+    """Draw the mean length of (..., meanings, positions) messages against the need's rank, in growing bins."""
     lengths = (as_language(messages) >= 0).sum(-1)
     order = np.argsort(-checks.distributions("need", need, lengths.shape[-1:]), kind="stable")
     means = lengths.reshape(-1, len(order)).mean(0)[order]
@@ -50,7 +50,7 @@ def length_by_need(
 
 
 def shortest_code(n_meanings: int, n_symbols: int, ax: Axes | None = None) -> Axes:
-    """The lengths of the shortest distinct messages, on the axes of `length_by_need`."""
+    """Draw the lengths of the shortest distinct messages, on the axes of `length_by_need`."""
     lengths = np.array(shortest_lengths(n_meanings, n_symbols))
     return _by_rank(style.axes(ax), lengths, color="black", linestyle="--", label="shortest code")
 

@@ -17,7 +17,7 @@ from lewisgym.plots.systems import as_shares
 
 
 def numeral_hull(hull: Hull, ax: Axes | None = None) -> Axes:
-    """The band between the best and the worst systems, by number of terms."""
+    """Draw the band between the best and the worst systems, by number of terms."""
     ax = style.axes(ax)
     ax.fill_between(hull.terms, hull.best, hull.worst, color="0.94", linewidth=0)
     ax.plot(hull.terms, hull.best, color="black", linewidth=1.2, label="best")
@@ -28,7 +28,7 @@ def numeral_hull(hull: Hull, ax: Axes | None = None) -> Axes:
 
 
 def human_costs(need: Any, ax: Axes | None = None) -> Axes:
-    """The cost of the 24 human systems under a need, against their terms. They belong with the exact hull."""
+    """Draw the cost of the 24 human systems under a need, against their terms. They belong with the exact hull."""
     ax = style.axes(ax)
     systems = human_numerals(len(need)).values()
     for exact, marker, label in ((True, "s", "human, exact"), (False, "^", "human, approximate")):
@@ -39,7 +39,7 @@ def human_costs(need: Any, ax: Axes | None = None) -> Axes:
 
 
 def number_line(systems: Mapping[str, Any], ax: Axes | None = None) -> Axes:
-    """A row for each named system: each number in the color of its likeliest term, paler the less likely it is.
+    """Draw a row per named system, with each number in its likeliest term's color, paler if that is less likely.
 
     A system is (numbers, words), or a map of a word for each number.
     """

@@ -17,7 +17,7 @@ LINE_HEIGHT = 0.055
 
 
 def ib_limit(curve: IBCurve, ax: Axes | None = None, up_to: float | None = None) -> Axes:
-    """The IB curve as far as a complexity of `up_to`, with what no system can reach shaded."""
+    """Draw the IB curve as far as a complexity of `up_to`, with what no system can reach shaded."""
     ax = style.axes(ax)
     right = max(up_to or curve.complexity[-1], 0.1)
     complexity = np.append(curve.complexity, max(right, curve.complexity[-1]))
@@ -30,7 +30,7 @@ def ib_limit(curve: IBCurve, ax: Axes | None = None, up_to: float | None = None)
 
 
 def systems_on_plane(scores: Any, ax: Axes | None = None, label: str | None = None, **marks: Any) -> Axes:
-    """A point for each row of a table with the columns `complexity` and `accuracy`."""
+    """Draw a point for each row of a table with the columns `complexity` and `accuracy`."""
     ax = style.axes(ax)
     marks = {"s": 22, "alpha": 0.8, "linewidths": 0, "zorder": 3, "clip_on": False, **marks}
     ax.scatter(scores["complexity"], scores["accuracy"], label=style.as_text(label), **marks)
@@ -53,7 +53,7 @@ def label_points(scores: Any, names: Sequence[str], ax: Axes | None = None) -> A
 
 
 def trajectories(curves: pd.DataFrame, ax: Axes | None = None, color: Any = style.COLORS[0]) -> Axes:
-    """Each seed's path over the plane, from a table with `seed`, `complexity` and `accuracy` in order of time."""
+    """Draw each seed's path over the plane, from a table with `seed`, `complexity` and `accuracy` in order of time."""
     ax = style.axes(ax)
     paths = [run[["complexity", "accuracy"]].to_numpy() for _, run in curves.groupby("seed")]
     ax.add_collection(LineCollection(paths, colors=color, linewidths=0.7, alpha=0.5))

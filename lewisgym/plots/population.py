@@ -15,7 +15,7 @@ from lewisgym.plots.systems import lexicon
 
 
 def share_converged(times: Any, horizon: float, ax: Axes | None = None, label: str | None = None, **line: Any) -> Axes:
-    """The share of all runs that have converged by each step, up to the horizon. A time of NaN means never."""
+    """Draw the share of all runs that have converged by each step up to the horizon. A time of NaN means never."""
     ax, times = style.axes(ax), np.asarray(times, dtype=float)
     steps, counts = np.unique(times[times <= horizon], return_counts=True)
     start = max(np.min(steps / 2, initial=horizon / 100), 0.5)
@@ -26,7 +26,7 @@ def share_converged(times: Any, horizon: float, ax: Axes | None = None, label: s
 
 
 def population_lexicons(speakers: Any, ax: Axes | None = None, columns: int = 10) -> Axes:
-    """(agents, meanings, signals) probabilities, as a tile for each agent with meanings down and signals across."""
+    """Draw (agents, meanings, signals) probabilities as a tile per agent, meanings down and signals across."""
     speakers = checks.table("speakers", speakers, (None, None, None))
     n_agents, n_meanings, n_signals = speakers.shape
     columns = min(checks.whole("columns", columns), n_agents)
@@ -45,7 +45,7 @@ def population_lexicons(speakers: Any, ax: Axes | None = None, columns: int = 10
 def over_time(
     curves: pd.DataFrame, measure: str, ax: Axes | None = None, label: str | None = None, color: Any = None
 ) -> Axes:
-    """A column of a naming game's `results.curves`, such as "words", against the logarithm of time."""
+    """Draw a column of a naming game's `results.curves`, such as "words", against the logarithm of time."""
     return _log_time(learning_curve(curves, "step", measure, ax, label, color))
 
 

@@ -12,7 +12,7 @@ from lewisgym.plots import style
 def regret_curve(
     runs: pd.DataFrame, x: str = "step", ax: Axes | None = None, label: str | None = None, color: Any = None
 ) -> Axes:
-    """The mean of the column `regret` against `x`, in a band of one standard deviation over seeds.
+    """Draw the mean of the column `regret` against `x`, in a band of one standard deviation over seeds.
 
     `runs` is one agent's `results.curves`, or its `results.table` with a swept argument for `x`.
     """
@@ -32,7 +32,7 @@ def regret_curve(
 def log_term(
     coefficient: float, steps: np.ndarray, ax: Axes | None = None, label: str | None = None, linestyle: str = "--"
 ) -> Axes:
-    """A theoretical term, `coefficient` · ln T."""
+    """Draw a theoretical term, `coefficient` · ln T."""
     ax = style.axes(ax)
     ax.plot(steps, coefficient * np.log(steps), label=style.as_text(label), color="black", linestyle=linestyle, lw=1)
     return ax

@@ -38,7 +38,7 @@ def color(index: int) -> str:
 
 
 def axes(ax: Axes | None) -> Axes:
-    """The given axes or else pyplot's current ones, without the box's top and right."""
+    """Return the given axes or else pyplot's current ones, without the box's top and right."""
     if ax is None:
         from matplotlib import pyplot
 
@@ -54,7 +54,7 @@ def whole_ticks(ax: Axes) -> None:
 
 
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6.0, 4.2)) -> tuple[Figure, np.ndarray]:
-    """A figure that pyplot does not track, and its (rows, columns) axes, each `size` inches."""
+    """Return a figure that pyplot does not track, and its (rows, columns) axes, each `size` inches."""
     figure = LegibleFigure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 
@@ -73,7 +73,7 @@ def short(name: Any, most: int = 32) -> str:
 
 
 def legend(ax: Axes, **options: Any) -> None:
-    """A legend, unless it would be empty or too long to read."""
+    """Draw a legend, unless it would be empty or too long to read."""
     if (count := len(ax.get_legend_handles_labels()[0])) > MOST_ENTRIES_INSIDE and "bbox_to_anchor" not in options:
         options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
     if 0 < count <= len(COLORS) + 3:

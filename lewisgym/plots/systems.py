@@ -26,7 +26,7 @@ SOLID, FADED = 0.75, 0.3
 
 
 def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = None, terms: Any = None) -> Axes:
-    """A (meanings, words) table of probabilities, from white for 0 to dark for 1.
+    """Draw a (meanings, words) table of probabilities, from white for 0 to dark for 1.
 
     A few meanings are shown by their `names`, by default a DataFrame's index, and a few words by their `terms`.
     """
@@ -52,7 +52,7 @@ def lexicon(speaker: Any, ax: Axes | None = None, names: Sequence[Any] | None = 
 
 
 def mode_map(speaker: Any, ax: Axes | None = None, terms: Any = None) -> Axes:
-    """The Munsell chart, with each chip in the mean color of its likeliest term.
+    """Draw the Munsell chart, with each chip in the mean color of its likeliest term.
 
     `speaker` is (330, words), or a map of 330 words. A bare array is in chart order. A chip with no row, or with
     a row of zeros, is left blank. `terms` names the table's columns, and adds a legend.
@@ -61,12 +61,12 @@ def mode_map(speaker: Any, ax: Axes | None = None, terms: Any = None) -> Axes:
 
 
 def level_set_map(speaker: Any, ax: Axes | None = None) -> Axes:
-    """As `mode_map`, but faded where the term's probability is 0.3 to 0.75, and blank below that."""
+    """Draw as `mode_map` does, but faded where the term's probability is 0.3 to 0.75, and blank below that."""
     return _chart(_as_table(speaker), ax, SOLID, FADED)
 
 
 def as_shares(name: str, system: Any, n_meanings: int | None = None) -> np.ndarray:
-    """(meanings, words) from a table or a map. Rows of zeros stay so."""
+    """Return (meanings, words) from a table or a map. Rows of zeros stay so."""
     table = checks.table(name, membership(system) if np.ndim(system) == 1 else system, (n_meanings, None))
     return shares(name, table, False)
 
@@ -107,7 +107,7 @@ def _chart(speaker: np.ndarray, ax: Axes | None, solid: float, faded: float, ter
 
 
 def by_terms(scores: Any, measure: str, ax: Axes | None = None, label: str | None = None, **marks: Any) -> Axes:
-    """The mean and standard deviation of a measure at each number of `terms`."""
+    """Draw the mean and standard deviation of a measure at each number of `terms`."""
     ax = style.axes(ax)
     groups = pd.DataFrame(scores).groupby("terms")[measure]
     mean = groups.mean()

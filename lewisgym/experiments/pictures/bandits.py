@@ -22,7 +22,7 @@ OUTLIER = 6
 
 
 def regret(results: Results) -> Figure:
-    """A panel for each game, with all its agents and the theoretical terms."""
+    """Draw a panel for each game, with all its agents and the theoretical terms."""
     by_game: dict[str, list[Part]] = {}
     for part in results.parts:
         by_game.setdefault(part.settings["game_digest"], []).append(part)
@@ -38,7 +38,7 @@ def regret(results: Results) -> Figure:
 
 
 def regret_panel(parts: list[Part], ax: Axes) -> None:
-    """Parts that share a game. A term is the median over its instances, as one small gap can ruin a mean."""
+    """Draw parts that share a game. A term is the median over instances, as one small gap can ruin a mean."""
     first = parts[0]
     shared = [name for name, value in first.labels.items() if all(part.labels[name] == value for part in parts)]
     shared = [name for name in shared if name != "agent"]
@@ -74,7 +74,7 @@ def _highest_shown(parts: list[Part]) -> float:
 
 
 def final_regret(results: Results) -> Figure | None:
-    """Against the first swept argument that is a number, with a line for each agent or other setting."""
+    """Draw the final regret against the first swept number, with a line for each agent or other setting."""
     labels = results.parts[0].labels
     swept = next((x for x in labels if all(isinstance(part.labels[x], numbers.Real) for part in results.parts)), None)
     if swept is None:
@@ -100,7 +100,7 @@ def sweep_panel(results: Results, swept: str, ax: Axes) -> None:
 
 
 def _described(part: Part, names: list[str]) -> str:
-    """The part's title from only some of its labels."""
+    """Return the part's title from only some of its labels."""
     return Part({"agent": "", "labels": {name: part.labels[name] for name in names}}, {}).title
 
 

@@ -25,7 +25,7 @@ FRONTIER_TERMS = 30
 
 
 def color_maps(results: Results) -> Figure:
-    """The first runs on the Munsell chart."""
+    """Draw the first runs on the Munsell chart."""
     shown = examples(results)
     figure, axes = style.panels(len(shown), 2, (5.0, 1.6 if shown[0][0].unit == "seed" else 2.2))
     for (left, right), (part, row, title) in zip(axes, shown, strict=True):
@@ -37,7 +37,7 @@ def color_maps(results: Results) -> Figure:
 
 
 def loss_by_terms(results: Results) -> Figure:
-    """KL loss beside the correlation-clustering frontier, random maps and any attested languages."""
+    """Draw the KL loss beside the correlation-clustering frontier, random maps and any attested languages."""
     figure, panels = panels_by(results, "payoff")
     for ax, game, group in panels:
         speakers = [np.stack([speaker_of(runs.part, row) for row in runs.rows]) for runs in group]
@@ -61,12 +61,12 @@ def loss_by_terms(results: Results) -> Figure:
 
 
 def survey_maps() -> np.ndarray:
-    """(109, 330) the mode maps of the survey's languages that named every chip."""
+    """Return (109, 330) the mode maps of the survey's languages that named every chip."""
     return np.stack([metrics.mode_map(each.speaker) for each in load_wcs().values() if not each.unnamed])
 
 
 def merged_scores(game: SignalingGame, maps: np.ndarray) -> dict[str, Any]:
-    """The 2020 measures of (maps, 330) mode maps, with the maps and their terms after small ones are merged."""
+    """Return the 2020 measures of (maps, 330) mode maps, with the maps and their terms after small ones are merged."""
     words, features, similarity = needed_chips(game, maps)
     merged = metrics.merge_small_terms(words, features, smallest_term(game))
     return {

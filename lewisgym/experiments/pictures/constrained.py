@@ -21,7 +21,7 @@ def stopping_times(results: Results) -> Figure | None:
 
 
 def lower_bound(results: Results) -> Figure | None:
-    """For the first run's instance, as the mean of the arm that the best policy plays most moves."""
+    """Draw the first run's bound against the mean of the arm that its best policy plays most."""
     part = results.parts[0]
     game = part.game.for_seed(next(iter(part.outcomes)))
     problem, means = game.problem, game.means

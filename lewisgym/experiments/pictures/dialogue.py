@@ -12,7 +12,7 @@ OPTIMA = {"optimum": ("optimum", "|"), "one_way_optimum": ("best one-way code", 
 
 
 def rewards_and_optima(results: Results) -> Figure:
-    """A row for each setting, with its runs' rewards beside the two optima."""
+    """Draw a row for each setting, with its runs' rewards beside the two optima."""
     parts = results.parts[:MOST_ROWS]
     figure, axes = style.panels(size=(6.5, 1.5 + 0.45 * len(parts)))
     ax = style.axes(axes[0, 0])

@@ -30,7 +30,7 @@ def in_rounds(part: Part) -> pd.DataFrame:
 
 
 def learning_curves(results: Results) -> Figure | None:
-    """A panel for each measure that was followed over time."""
+    """Draw a panel for each measure that was followed over time."""
     parts = [(index, part, in_rounds(part)) for index, part in enumerate(results.parts) if len(part.curves)]
     panels = dict.fromkeys(
         (curves.columns[1], measure)
@@ -55,7 +55,7 @@ def learning_curves(results: Results) -> Figure | None:
 
 
 def examples(results: Results) -> list[tuple[Part, int, str]]:
-    """The first few runs, taking the settings in turn: each with its part, its row there, and a title."""
+    """Return the first few runs, taking the settings in turn, each as its part, its row there, and a title."""
 
     def runs() -> Iterator[tuple[Part, int, str]]:
         for row in range(MOST_EXAMPLES):

@@ -13,7 +13,7 @@ from lewisgym.plots.messages import MOST_ROWS
 
 
 def languages(results: Results) -> Figure | None:
-    """The first few runs' languages as tables of meanings and messages; of a population, its first speaker's."""
+    """Draw the first few runs' messages as tables. A population is shown by its first speaker."""
     runs = [run for run in examples(results) if "language" in run[0].arrays]
     if not runs:
         return None
@@ -29,7 +29,7 @@ def languages(results: Results) -> Figure | None:
 
 
 def generalization(results: Results) -> Figure | None:
-    """Each run's success on the held-out meanings against that on the training ones."""
+    """Draw each run's success on the held-out meanings against that on the training ones."""
     parts = [
         (index, part)
         for index, part in enumerate(results.parts)
@@ -49,7 +49,7 @@ def generalization(results: Results) -> Figure | None:
 
 
 def structure_over_time(results: Results) -> Figure | None:
-    """Topographic similarity over generations, or over steps for agents that have none."""
+    """Draw topographic similarity over generations, or over steps for agents that have none."""
     parts = [(index, part, in_rounds(part)) for index, part in enumerate(results.parts) if "topsim" in part.curves]
     times = list(dict.fromkeys(curves.columns[1] for *_, curves in parts))
     if not times:
@@ -65,7 +65,7 @@ def structure_over_time(results: Results) -> Figure | None:
 
 
 def lengths(results: Results) -> Figure | None:
-    """The length of messages against the need for them, where both can vary."""
+    """Draw the length of messages against the need for them, where both can vary."""
     parts = [
         (index, part)
         for index, part in enumerate(results.parts)

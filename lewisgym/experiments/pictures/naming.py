@@ -10,7 +10,7 @@ MOST_AGENTS = 10
 
 
 def convergence(results: Results) -> Figure:
-    """The share of runs converged against time, beside the measures that were followed."""
+    """Draw the share of runs converged against time, beside the measures that were followed."""
     measures = results.parts[0].curves.columns[2:]
     figure, (axes,) = style.panels(1, 1 + len(measures), (4.2, 3.3))
     for index, part in enumerate(results.parts):
@@ -24,7 +24,7 @@ def convergence(results: Results) -> Figure:
 
 
 def lexicons(results: Results) -> Figure | None:
-    """How the first agents of the first runs speak at the end."""
+    """Draw how the first agents of the first runs speak at the end."""
     if "success" not in results.parts[0].table:
         return None
     shown = examples(results)[:3]

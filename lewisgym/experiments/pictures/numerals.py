@@ -19,7 +19,7 @@ LANGUAGES = ("Chiquitano", "Pirahã", "Gooniyandi", "Mundurukú", "Pitjantjatjar
 
 
 def cost_by_terms(results: Results) -> Figure:
-    """For each need, cost beside the exact hull and human systems, and surprisal beside the Weber hull."""
+    """Draw for each need the cost beside the exact hull and human systems, and surprisal beside the Weber hull."""
     figure, panels = panels_by(results, "need", columns=2)
     for (left, right), game, group in panels:
         need = game.need
@@ -41,7 +41,7 @@ def cost_by_terms(results: Results) -> Figure:
 
 
 def number_lines(results: Results) -> Figure:
-    """The first runs, the consensus of the runs with each number of terms, and some languages."""
+    """Draw the first runs, the consensus of the runs with each number of terms, and some languages."""
     n_numbers = results.parts[0].game.n_meanings
     results = Results([part for part in results.parts if part.game.n_meanings == n_numbers])
     consensus = [
@@ -63,7 +63,7 @@ def number_lines(results: Results) -> Figure:
 
 
 def _consensus(part: Part) -> dict[int, np.ndarray]:
-    """(numbers, terms) tables by their number of terms, on the numbers that all runs were scored on."""
+    """Return (numbers, terms) tables by their number of terms, on the numbers that all runs were scored on."""
     speakers = np.stack([speaker_of(part, row) for row in range(len(part.outcomes))])
     named = speakers.any(-1).all(0)
     found = numerals.consensus_systems(speakers[:, named]) if named.any() else {}

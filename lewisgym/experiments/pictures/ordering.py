@@ -8,7 +8,7 @@ from lewisgym.experiments.results import Results
 
 
 def errors(results: Results) -> Figure | None:
-    """Each error against the comparisons, on a logarithmic axis where it falls by a factor of ten."""
+    """Draw each error against the comparisons, on a logarithmic axis where it falls by a factor of ten."""
     figure = learning_curves(results)
     if figure is None:
         return None

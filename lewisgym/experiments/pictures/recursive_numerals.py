@@ -15,7 +15,7 @@ FEWEST_SIZES, MOST_SIZES, MOST_PANELS = 20, 40, 4
 
 
 def length_by_lexicon_size(results: Results) -> Figure:
-    """For each need, the runs beside the frontier, and beside the languages if those are on this machine already."""
+    """Draw for each need the runs beside the frontier, and beside the languages if those are on this machine."""
     groups: dict[tuple[bytes, int], list[tuple[int, Part]]] = {}
     for index, part in enumerate(results.parts):
         groups.setdefault((part.game.need.tobytes(), part.game.max_words), []).append((index, part))

@@ -20,14 +20,14 @@ BY_DEPTH = {
 
 
 def speakers(results: Results) -> Figure:
-    """The first runs, as the first setting's domain shows its speakers."""
+    """Draw the first runs, as the first setting's domain shows its speakers."""
     kind = type(results.parts[0].game.domain)
     draw = color_maps if issubclass(kind, ColorGame) else number_lines if issubclass(kind, NumeralGame) else lexicons
     return draw(Results([part for part in results.parts if type(part.game.domain) is kind]))
 
 
 def by_depth(results: Results) -> Figure | None:
-    """In a sweep over `depth`: the median and quartiles of the reward, and of the agents' and lexicons' complexity."""
+    """Draw a sweep over `depth`: medians and quartiles of the reward, and of agents' and lexicons' complexity."""
     lines: dict[str, dict[int, Part]] = {}
     for part in results.parts:
         if "depth" in part.labels:

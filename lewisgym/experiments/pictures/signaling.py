@@ -34,7 +34,7 @@ class PanelRuns(NamedTuple):
 def panels_by(
     results: Results, *tables: str, columns: int | None = None, size: tuple[float, float] = (5.2, 3.9)
 ) -> tuple[Figure, list[tuple[Any, Any, list[PanelRuns]]]]:
-    """A figure, and its axes with their game and runs, for the first few games that differ in these tables.
+    """Return a figure, and its axes with their game and runs, for the first few games that differ in these tables.
 
     Field data is scored on the meanings that it names, so each set of them is a game. With `columns`, each game has
     a row of that many axes.
@@ -60,12 +60,12 @@ def panels_by(
 
 
 def speaker_of(part: Part, row: int) -> np.ndarray:
-    """(meanings, words) a run's speaker as it is scored, with zeros for the meanings that have no need."""
+    """Return (meanings, words) a run's speaker as it is scored, with zeros for the meanings that have no need."""
     return part.systems["speaker"][row] * (part.game.need > 0)[:, None]
 
 
 def terms_of(part: Part, row: int) -> np.ndarray | None:
-    """(words,) the spelling of a scored language's terms. An agent's words have none."""
+    """Return (words,) the spelling of a scored language's terms. An agent's words have none."""
     return part.arrays["terms"][row] if "terms" in part.arrays else None
 
 
@@ -75,12 +75,12 @@ def name_the_need(ax: Axes, game: SignalingGame) -> None:
 
 
 def information_plane(results: Results) -> Figure | None:
-    """The systems beside the IB curve and the game's attested languages."""
+    """Draw the systems beside the IB curve and the game's attested languages."""
     return _plane(results, paths=False)
 
 
 def trajectories(results: Results) -> Figure | None:
-    """How the first seeds moved over the information plane."""
+    """Draw how the first seeds moved over the information plane."""
     return _plane(results, paths=True) if any("accuracy" in part.curves for part in results.parts) else None
 
 
@@ -136,7 +136,7 @@ def _draw_controls(ax: Axes, game: SignalingGame, group: list[PanelRuns]) -> Non
 
 
 def lexicons(results: Results) -> Figure:
-    """The first runs' speakers."""
+    """Draw the first runs' speakers."""
     shown = examples(results)
     rows = max(part.game.n_meanings for part, *_ in shown)
     figure, axes = style.panels(1, len(shown), (2.9, max(2.8, 1.2 + 0.15 * rows * (rows <= MOST_TICKS))))
