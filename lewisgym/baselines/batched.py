@@ -23,7 +23,7 @@ from lewisgym.envs.bandits.instances import check_size, joined_rounds, side_by_s
 from lewisgym.envs.episode import LEARNER, Episode
 from lewisgym.envs.views import episode_of
 from lewisgym.games import bandits
-from lewisgym.games.actions import choices
+from lewisgym.games.actions import choices, is_like
 
 MOST_RUNS = 4096
 
@@ -130,13 +130,12 @@ class BatchedBandit(Batched, StepwiseBandit):
 def _pull(agent: Any, pay: Callable[..., np.ndarray], n_arms: int, coming: Iterator[Any], pulled: np.ndarray) -> None:
     """Play a round of every run for each row of (rounds, runs) `pulled`, and write the arms there."""
     n_runs, act, learn = pulled.shape[1], agent.act, agent.learn
-    blank, shape = np.tile(display.BLANK, (n_runs, 1)), (n_runs,)
+    blank = np.tile(display.BLANK, (n_runs, 1))
     try:
         for arms, rounds in zip(pulled, coming, strict=False):
             observations = (blank if rounds.context is None else rounds.context).copy()
             actions = act(observations)
-            usual = type(actions) is np.ndarray and actions.dtype is arms.dtype and actions.shape == shape
-            arms[...] = actions if usual else choices(actions, n_arms, "learner", n_runs, None)
+            arms[...] = actions if is_like(actions, arms) else choices(actions, n_arms, "learner", n_runs, None)
             learn(observations, actions, pay(rounds, arms), {})
     finally:
         # Checking the range in every round would cost as much as a simple agent does.

@@ -19,6 +19,7 @@ from lewisgym.evaluation.agents import check_probabilities
 from lewisgym.evaluation.isolation import isolated
 from lewisgym.evaluation.players import SAMPLES_PER_CUE
 from lewisgym.evaluation.policies import Policy
+from lewisgym.games.actions import is_like
 from lewisgym.games.roles import Role
 
 RUNS_AT_ONCE, ALIKE_AT_ONCE = 16, 64
@@ -41,15 +42,16 @@ class BatchedPlayer:
         with isolated(self.agent) as twin:
             if self.exact:
                 return self.answer(twin, cues)
-            counts, runs = np.zeros((*cues.shape[:2], self.role.n_choices)), np.arange(self.n_runs)
-            for cue, _ in np.ndindex(cues.shape[1], SAMPLES_PER_CUE):
-                counts[runs, cue, self._act(twin, cues[:, cue])] += 1
+            counts = np.zeros((*cues.shape[:2], self.role.n_choices))
+            for cue in range(cues.shape[1]):
+                actions = self._acts(twin, [cues[:, cue].copy()] * SAMPLES_PER_CUE)
+                np.add.at(counts[:, cue], (np.arange(self.n_runs), actions), 1)
         return counts / SAMPLES_PER_CUE
 
     def answer(self, twin: Any, observations: np.ndarray) -> np.ndarray:
         """(runs, count, ...) a copy of the agent's `outputs` for (runs, count, width) observations."""
         if not self.exact:
-            actions = np.stack([self._act(twin, each) for each in observations.swapaxes(0, 1)], axis=1)
+            actions = self._acts(twin, observations.swapaxes(0, 1)).swapaxes(0, 1)
             return actions if self.outputs == "actions" else one_hot(actions, self.role.n_choices, np.float32)
         answer, shape = to_numpy(twin.probabilities(observations)), (*observations.shape[:2], self.role.n_choices)
         if answer.shape != shape:
@@ -59,15 +61,23 @@ class BatchedPlayer:
             )
         return answer
 
-    def _act(self, twin: Any, observations: np.ndarray) -> np.ndarray:
-        return self.role.decode_many(twin.act(observations.copy()), self.n_runs)
+    def _acts(self, twin: Any, observations: Any) -> np.ndarray:
+        """Return (count, runs, ...) the actions for each of (count, runs, width) observations."""
+        decode, given = self.role.decode_many, (twin.act(seen.copy()) for seen in observations)
+        if self.role.sends_vectors:
+            return np.stack([decode(own, self.n_runs) for own in given])
+        actions = np.zeros((len(observations), self.n_runs), np.int64)
+        for row, own in zip(actions, given, strict=True):
+            row[...] = own if is_like(own, row) else decode(own, self.n_runs)
+        # Checking the range of each answer would cost more than a simple agent does.
+        return decode(actions.ravel(), actions.size).reshape(actions.shape)
 
     def check(self) -> None:
         """Refuse `probabilities` that contradict how the first run acts."""
         if self.exact:
             with isolated(self.agent) as twin:
                 first = SimpleNamespace(
-                    act=lambda seen: self._act(twin, np.stack([seen] * self.n_runs))[0],
+                    act=lambda seen: self._acts(twin, [np.stack([seen] * self.n_runs)])[0, 0],
                     probabilities=lambda seen: self.answer(twin, np.stack([seen] * self.n_runs))[0],
                 )
                 check_probabilities(first, to_numpy(self.role.examples()), self.role.name)

@@ -25,7 +25,7 @@ def choices(actions: Any, n: int, who: str, count: int, device: str | None) -> A
     """A copy of `count` actions of `Discrete(n)`, as int64 on the device."""
     actions = _batch(actions, (count,), who, device)
     xp = namespace(actions)
-    if not xp.isdtype(actions.dtype, "integral"):
+    if not _is_whole(actions):
         raise TypeError(f"{_rule(who, n)}, not of type {actions.dtype}")
     actions = xp.astype(actions, xp.int64)
     if (actions.min() < 0) | (actions.max() >= n):
@@ -33,11 +33,22 @@ def choices(actions: Any, n: int, who: str, count: int, device: str | None) -> A
     return actions
 
 
+def is_like(actions: Any, array: np.ndarray) -> bool:
+    """Return whether actions are an array of this one's shape and type, so that only their range needs a check."""
+    return type(actions) is np.ndarray and actions.dtype is array.dtype and actions.shape == array.shape
+
+
+def _is_whole(actions: Array) -> bool:
+    if isinstance(actions, np.ndarray):  # NumPy's `isdtype` takes as long as a step of a game.
+        return actions.dtype.kind in "iu"
+    return namespace(actions).isdtype(actions.dtype, "integral")
+
+
 def slots(actions: Any, sizes: np.ndarray, who: str, batch: tuple[int, ...], device: str | None) -> Array:
     """A copy of (*batch, slots) actions of `MultiDiscrete(sizes)`, as int64 on the device."""
     actions = _batch(actions, (*batch, len(sizes)), who, device)
     xp = namespace(actions)
-    if not xp.isdtype(actions.dtype, "integral"):
+    if not _is_whole(actions):
         raise TypeError(f"the {who}'s action must hold whole numbers, not numbers of type {actions.dtype}")
     actions = xp.astype(actions, xp.int64)
     if (outside := (actions < 0) | (actions >= place(sizes, device))).any():

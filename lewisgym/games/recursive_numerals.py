@@ -1,5 +1,6 @@
 """Naming numbers with number words and arithmetic, as in Denić and Szymanik's (2024) account of numeral systems."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -81,7 +82,7 @@ class RecursiveNumeralGame(MessageRules):
 
     def messages(self, numerals: Iterable[Expression]) -> np.ndarray:
         """Return (numerals, max_length) the symbols of expressions, with -1 from the end on."""
-        place, end = {token: symbol for symbol, token in enumerate(self.symbols)}, [-1] * self.max_length
+        place, end = _places(self), [-1] * self.max_length
         return np.array([[place[token] for token in numeral] + end[len(numeral) :] for numeral in numerals])
 
     def numerals(self, messages: Array) -> list[Expression]:
@@ -115,3 +116,9 @@ class RecursiveNumeralGame(MessageRules):
 
     def label(self, meaning: int) -> str:
         return str(meaning + 1)
+
+
+@functools.lru_cache(4)
+def _places(game: RecursiveNumeralGame) -> dict[Any, int]:
+    """Return each token's symbol. With many words, finding these would take most of a step."""
+    return {token: symbol for symbol, token in enumerate(game.symbols)}
