@@ -41,6 +41,13 @@ def test_the_games_of_format_2_are_as_they_were_played():
     assert (type(subclass).__name__, subclass.tax) == ("Taxed", 0.25)
 
 
+@pytest.mark.parametrize("agent", ["reinforce", "mine"])
+def test_the_networks_of_format_2_play_as_they_did(agent):
+    results = lewisgym.load(STORED[0].parent / "format-2-networks").select(agent=agent)
+    scores = lewisgym.evaluate(results.game, *results.networks(1))
+    assert scores == pytest.approx(results.table.iloc[1][list(scores)].to_dict(), abs=1e-5)
+
+
 class Constant:
     def __init__(self, task, seed, choice=0):
         self.choice = choice
