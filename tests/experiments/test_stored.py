@@ -25,8 +25,8 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
             pd.read_csv(tmp_path / file.name), pd.read_csv(file), atol=0.05 * (file.stem == "scorecard")
         )
     for key, array in read_arrays(folder / "systems.npz").items():
-        part, _, name = key.rpartition("/")
-        np.testing.assert_array_equal(results.parts[int(part or 0)].systems[name], array)
+        part, name = key.split("/", 1) if key[0].isdigit() else (0, key)
+        np.testing.assert_array_equal(results.parts[int(part)].arrays[name], array)
     assert "data:image/png" in lewisgym.report(folder, out=tmp_path / "page.html").read_text()
 
 
