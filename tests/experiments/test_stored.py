@@ -26,7 +26,8 @@ def test_a_stored_folder_opens_whole(folder, tmp_path):
         )
     for key, array in read_arrays(folder / "systems.npz").items():
         part, name = key.split("/", 1) if key[0].isdigit() else (0, key)
-        np.testing.assert_array_equal(results.parts[int(part)].arrays[name], array)
+        own = results.parts[int(part)]
+        np.testing.assert_array_equal((own.arrays if name.startswith("networks/") else own.systems)[name], array)
     assert "data:image/png" in lewisgym.report(folder, out=tmp_path / "page.html").read_text()
 
 
