@@ -49,7 +49,7 @@ restarted, after = iterate("starts", paper.size(2, 16, 1), {"start": groups})
 figure, axes = style.panels(1, 3, (4.4, 3.8))
 draw_plane(axes[0, 0])
 for index, (condition, own) in enumerate(runs.items()):
-    plots.systems_on_plane(own, axes[0, 0], condition, color=style.color(index))
+    plots.systems_on_plane(own, axes[0, 0], condition, color=style.color(index), s=paper.size(22, 22, 5))
     style.axes(axes[0, 1]).hist(own.likeness, np.linspace(0, 1, 41), color=style.color(index), alpha=0.6)
 axes[0, 1].set(xlabel="gNID to the nearest human language", ylabel="runs")
 draw_plane(axes[0, 2])
