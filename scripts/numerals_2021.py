@@ -61,17 +61,16 @@ paper.claim(
     excess.low <= 0,
 )
 
-agreement = {
-    terms: max(metrics.adjusted_rand_index(words, each.words) for each in languages if each.terms == terms)
-    for terms, words in numerals.consensus_systems(default.systems["speaker"]).items()
+agreement = [
+    max(metrics.adjusted_rand_index(words, each.words) for each in languages if each.terms == terms)
+    for words, terms in zip(metrics.mode_map(default.systems["speaker"]), default.table.terms, strict=True)
     if any(each.terms == terms for each in languages)
-}
+]
 paper.claim(
     "Learned systems resemble human ones",
     thesis("4.2", "4.7"),
-    "Adjusted Rand index of the consensus with the nearest language: "
-    + ", ".join(f"{index:.2f} at {terms} terms" for terms, index in agreement.items()),
-    agreement and min(agreement.values()) > 0.5,
+    f"Adjusted Rand index with the nearest language of equal size: {mean(agreement):.2f}, over {len(agreement)} runs",
+    mean(agreement).value > 0.5,
 )
 
 

@@ -25,8 +25,15 @@ HOLD = {
         "the clusters move apart",
         "a deeper sorted tree",
     ],
-    "color_2020": ["as efficient as human ones", "near the frontier"],
-    "color_2024": ["IL+C gives efficient systems", "Random systems are often nearer", "unlike start closer"],
+    "color_2020": ["as efficient as human ones", "near the frontier", "some likeness", "fewer words"],
+    "color_2024": [
+        "IL+C gives efficient systems",
+        "IL+C ends in the range",
+        "alone leans toward",
+        "Random systems are often nearer",
+        "Many efficient systems are unlike",
+        "unlike start closer",
+    ],
     "constrained_2024": [
         "`ctns` stops sooner",
         "as near to the lower bound",
@@ -54,6 +61,7 @@ HOLD = {
     ],
     "numerals_2021": ["lie near the frontier", "falls faster", "as efficient as human ones", "resemble human ones"],
     "ordering_2024": ["orders the items better", "from another distribution", "beat `trueskill`"],
+    # The agents' complexity and accuracy rise with depth only in runs as short as these.
     "pragmatics_2022": ["Human lexicons come near", "become highly efficient", "With deeper reasoning"],
     "recursive_2024": ["give recursive", "give restricted", "give approximate", "near the frontier", "transmission"],
 }
@@ -83,6 +91,9 @@ def test_the_main_claims_hold_at_the_quick_size(name, tmp_path, monkeypatch, req
         named = [row for row in rows if phrase in row[0]]
         assert {row[-1] for row in named} == {"yes"}, (phrase, named)
     assert list(tmp_path.glob("*.png"))
+    (page,) = (page for page in ROOT.glob("docs/replications/*.md") if f"{name}.py\n" in page.read_text("utf-8"))
+    for claim, source, *_ in found.get("The authors' claims", []):
+        assert f"| {claim} | {source} |" in page.read_text("utf-8")
 
 
 def test_only_a_claim_of_the_authors_can_fail_in_bold_and_runs_are_kept_and_timed(tmp_path, monkeypatch):
