@@ -91,9 +91,10 @@ def test_the_main_claims_hold_at_the_quick_size(name, tmp_path, monkeypatch, req
         named = [row for row in rows if phrase in row[0]]
         assert {row[-1] for row in named} == {"yes"}, (phrase, named)
     assert list(tmp_path.glob("*.png"))
-    (page,) = (page for page in ROOT.glob("docs/replications/*.md") if f"{name}.py\n" in page.read_text("utf-8"))
+    pages = (page.read_text("utf-8") for page in ROOT.glob("docs/replications/*.md") if page.stem != "README")
+    (page,) = (text for text in pages if f"scripts/{name}.py" in text)
     for claim, source, *_ in found.get("The authors' claims", []):
-        assert f"| {claim} | {source} |" in page.read_text("utf-8")
+        assert f"| {claim} | {source} |" in page
 
 
 def test_only_a_claim_of_the_authors_can_fail_in_bold_and_runs_are_kept_and_timed(tmp_path, monkeypatch):
