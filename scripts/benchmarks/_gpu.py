@@ -77,8 +77,8 @@ PATHS: dict[str, Callable[[str], float]] = {
         training, "Color-v0", "reinforce", (128, 32), speaker=network, listener=network, steps=500
     ),
     "`gumbel` on color, 500 steps, per seed": partial(training, "Color-v0", "gumbel", (128, 32), steps=500),
-    "A population of 4 pairs on color, 200 steps, per seed": partial(
-        training, "Color-v0", "reinforce", (128, 8), game={"n_speakers": 4, "n_listeners": 4}, steps=200
+    "A population of 4 pairs on `Lewis-v0`, 200 steps, per seed": partial(
+        training, "Lewis-v0", "reinforce", (128, 8), game={"n_speakers": 4, "n_listeners": 4}, steps=200
     ),
     "`dropout-thompson` on numerals, 2,000 steps, per seed": partial(
         training, "Numeral-v0", "dropout-thompson", (128, 8), steps=2000
