@@ -18,8 +18,8 @@ from lewisgym.plots import style
 paper = Paper(__file__, __doc__)
 game = lewisgym.game("Color-v0")
 ALL_NOISES = [2**power for power in range(10)]
-SEEDS = paper.size(7, 16)
-STEPS = paper.size(3000, 20_000)
+SEEDS = paper.size(5, 16)
+STEPS = paper.size(8000, 20_000)
 
 
 def train(name: str, channel: str, seeds: int, steps: int, **sweep: Any) -> lewisgym.Results:
