@@ -63,7 +63,7 @@ class QLearning(Greedy):
         """Return the table's (length,) values for a state, which are added when it is first met."""
         if state not in self.table:
             # Drawn from the state, so that being asked about one for a score changes no later choice.
-            order = np.random.default_rng([self._salt, zlib.crc32(state)]).random(length)
+            order = np.random.default_rng(np.array([self._salt, zlib.crc32(state)], np.uint32)).random(length)
             self.table[state] = self.initial_value - TIE_BREAK * order
         return self.table[state]
 

@@ -64,7 +64,7 @@ class Relabeling:
         for flag, table in self.actions:
             if flag is not None and not observation[flag]:
                 continue
-            if type(action) is int:  # The usual case, for speed.
+            if type(action) is int or isinstance(action, np.integer):  # The usual cases, for speed.
                 action = table.item(action) if 0 <= action < len(table) else action
             elif (own := to_numpy(action)).dtype.kind == "f" and own.shape == table.shape:
                 action = own[table.argsort()]  # The continuous channel takes an entry for each word.

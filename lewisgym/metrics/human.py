@@ -73,6 +73,7 @@ def random_systems(game: SignalingGame, count: int, seed: int = 0) -> np.ndarray
 
     Each has q(w|c) ∝ exp(-η d²) for a random η; the columns past its prototypes are zero.
     """
+    checks.whole("the number of meanings for random_systems", game.n_meanings, PROTOTYPES[1])
     systems = np.empty((checks.whole("count", count, high=100_000), game.n_meanings, PROTOTYPES[1]), np.float32)
     rng = np.random.default_rng(seed)
     squares = squared_distances(game.features, game.features)

@@ -31,6 +31,8 @@ def as_language(messages: Any, eos: int | None = None, name: str = "messages") -
     if array.ndim < 2 or 0 in array.shape:
         raise ValueError(f"{name} must be meanings x positions, and not of shape {array.shape}")
     checks.whole(f"the number of positions in {name}", array.shape[-1], high=MAX_LENGTH)
+    if eos is None and array.dtype == np.int64 and array.view(np.uint64).max() <= MAX_SYMBOLS:
+        return array.copy()  # No message ends early.
     if array.max() > MAX_SYMBOLS:
         checks.refuse(name, array, array > MAX_SYMBOLS, f"hold symbols of at most {MAX_SYMBOLS}")
     ended = array < 0 if eos is None else (array < 0) | (array == checks.whole("eos", eos, 0))
@@ -51,8 +53,11 @@ def as_attributes(attributes: Any, n_meanings: int | None = None) -> np.ndarray:
         rows = "each meaning" if n_meanings is None else f"each of the {n_meanings} meanings"
         raise ValueError(f"attributes must have a row for {rows}, and not shape {array.shape}")
     checks.whole("the number of attributes", array.shape[1], high=MAX_ATTRIBUTES)
-    if array.dtype.kind in "iub" and array.min() >= 0 and array.max() < min(len(array), MAX_SYMBOLS):
-        return array.astype(np.int64)
+    # As unsigned numbers the negative ones are the largest, which spares a pass.
+    if array.dtype.kind in "iub" and (own := array.astype(np.int64)).view(np.uint64).max() < min(
+        len(array), MAX_SYMBOLS
+    ):
+        return own
     if array.dtype.kind == "f":
         rule = "be whole numbers or labels (topsim takes features with meaning_distance='cosine')"
         checks.refuse("attributes", array, array != array.round(), rule)

@@ -1,5 +1,6 @@
 """The regret baselines without an environment, with checks of what they are told."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -99,7 +100,12 @@ class BanditAgent:
         self.agent.learn(self._context(observation), arm, reward, info)
 
     def _context(self, observation: Any) -> np.ndarray | None:
-        return None if self.n_features is None else checks.table("observation", observation, (self.n_features,))
+        if self.n_features is None:
+            return None
+        usual = type(observation) is np.ndarray and observation.dtype.kind == "f"
+        if usual and observation.shape == (self.n_features,) and math.isfinite(sum(observation.tolist())):
+            return observation
+        return checks.table("observation", observation, (self.n_features,))
 
 
 def _definition(name: str) -> Any:

@@ -32,8 +32,8 @@ class LinearPolicy(IndexPolicy):
     def predict(self, nodes: np.ndarray, observation: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return xᵀm and √(xᵀB⁻¹x) for each of (n,) nodes."""
         x = _context(observation)
-        whitened = x @ self.roots[nodes]
-        return self.weights[nodes] @ x, np.sqrt(np.vecdot(whitened, whitened))
+        whitened = x @ self.roots.take(nodes, 0)
+        return self.weights.take(nodes, 0) @ x, np.sqrt(np.vecdot(whitened, whitened))
 
     def update(self, node: int, observation: Any, reward: float) -> None:
         """Add xxᵀ to B and rx to the sum, by the triangular square root filter of Carlson (1973)."""

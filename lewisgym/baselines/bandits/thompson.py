@@ -8,6 +8,9 @@ from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.bandits.index import IndexPolicy
 from lewisgym.baselines.trainer import Unsuited
 
+FEW_DRAWS = 16
+"""NumPy takes as long to check arrays of parameters as to make this many draws one by one."""
+
 
 @accelerated("kernels.bandits.thompson:thompson")
 class Thompson(IndexPolicy):
@@ -28,7 +31,7 @@ class Thompson(IndexPolicy):
     def index(self, nodes: np.ndarray, observation: Any) -> np.ndarray:
         counts, totals = self.counts[nodes], self.totals[nodes]
         if not self.gaussian:
-            return self.rng.beta(1 + totals, 1 + counts - totals)
+            return _beta(self.rng, 1 + totals, 1 + counts - totals)
         if not counts.all():
             return np.where(counts == 0, np.inf, 0)
         spread = self.exploration * self.task.sigma / np.sqrt(counts)
@@ -45,3 +48,8 @@ class Thompson(IndexPolicy):
         if not self.gaussian and not 0 <= reward <= 1:
             raise ValueError(f"a Beta posterior needs rewards in [0, 1], not {reward}; use distribution='gaussian'")
         super().update(node, observation, reward)
+
+
+def _beta(rng: np.random.Generator, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return the (n,) draws of `rng.beta(a, b)`."""
+    return np.array([*map(rng.beta, a.tolist(), b.tolist())]) if len(a) < FEW_DRAWS else rng.beta(a, b)

@@ -31,8 +31,8 @@ class DialogueTask(Task):
         """(actions,) which apply after one of the role's observations."""
         if self.role == "speaker":
             return np.ones(self.n_words, bool)
-        words = (np.count_nonzero(observation[self.context_size * self.n_objects : -1]) + 1) // 2
-        return np.repeat([words > 0, words < self.max_turns], [self.context_size, self.n_questions])
+        words = (len(observation[self.context_size * self.n_objects : -1].nonzero()[0]) + 1) // 2
+        return np.array([words > 0] * self.context_size + [words < self.max_turns] * self.n_questions)
 
 
 @dataclass(frozen=True, kw_only=True)
