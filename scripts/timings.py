@@ -255,7 +255,7 @@ def commands() -> Iterator[Line]:
         return in_new_process(["-m", "lewisgym", *words.replace("OUT", str(new_path())).split()])
 
     yield "lewisgym --help; list; list Message-v0", command_time, ["--help", "list", "list Message-v0"]
-    runs = [f"run Bandit-v0 --agent ts --seeds {seeds} --workers 1 --out OUT" for seeds in (1, 30, 900)]
+    runs = [f"run Bandit-v0 ts --seeds {seeds} --workers 1 --out OUT" for seeds in (1, 30, 900)]
     yield "lewisgym run, saved: 1, 30 and 900 seeds of ts", command_time, runs
 
 

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+ENOUGH_SECONDS = 1.0
+
 
 class Row(NamedTuple):
     work: str
@@ -24,11 +26,14 @@ class LargeJob(NamedTuple):
 
 
 def seconds(work: Callable[[], object], units: float = 1, repeats: int = 3, warm_up: bool = True) -> float:
-    """The least CPU time of some calls to `work`, for each of the `units` that a call does."""
+    """Return the least CPU time of some calls to `work`, for each of the `units` that a call does.
+
+    Repeats guard against brief disturbances, so they end early once they have taken `ENOUGH_SECONDS`.
+    """
     if warm_up:
         work()
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < ENOUGH_SECONDS:
         start = time.process_time()
         work()
         times.append(time.process_time() - start)

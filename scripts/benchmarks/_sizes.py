@@ -53,7 +53,7 @@ GAMES = [
         **_MESSAGES,
     ),
     case("RecursiveNumeral-v0", n_numbers=(12, 70, 700)),
-    case("Dialogue-v0", n_objects=(5, 20, 60), n_words=(2, 3, 4), max_turns=(1, 2, 3), n_questions=(1, 2, 2)),
+    case("Dialogue-v0", n_objects=(5, 12, 24), n_words=(2, 3, 4), max_turns=(1, 2, 3), n_questions=(1, 2, 2)),
     case("Naming-v0", "", _SHORT, n_agents=(3, 15, 150), n_meanings=(2, 6, 18), n_signals=(2, 7, 21)),
     case("MinimalNaming-v0", "", _SHORT, n_agents=(7, 130, 1300)),
     case("Bandit-v0", "", _SHORT, n_arms=(2, 37, 3700)),

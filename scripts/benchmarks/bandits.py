@@ -48,7 +48,7 @@ def fused_rows() -> Iterator[Row]:
         yield Row(f"A `{name}` pull, 400 arms", fused("ContextualBandit-v0", name, 3000), NUMPY, peer, 2)
 
 
-def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = None, rounds: int = 200) -> Row:
+def stepped_row(name: str, policy: Any, n_arms: int, n_features: int | None = None, rounds: int = 100) -> Row:
     rng = np.random.default_rng(0)
     contexts = [None] * rounds if n_features is None else rng.standard_normal((rounds, 1, n_features))
     rewards = rng.integers(2, size=rounds).tolist()

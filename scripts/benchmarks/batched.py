@@ -102,6 +102,7 @@ def bare_contextual_loop(kind: type, n_arms: int, horizon: int) -> np.ndarray:
 
 
 CASES = [
+    (UCB, "Bandit-v0", bare_loop, 10, 1000),
     (UCB, "Bandit-v0", bare_loop, 10, 20_000),
     (EpsilonGreedy, "Bandit-v0", bare_loop, 10, 20_000),
     (Thompson, "Bandit-v0", bare_loop, 10, 5000),

@@ -12,7 +12,8 @@ from benchmarks import Row, seconds
 from lewisgym.baselines import GURO, BayesGURO, HybridGURO
 from lewisgym.metrics.hardness import neighbors
 
-PAIRS_AT_ONCE = 2**15
+PAIRS_AT_ONCE, MOST_PARTS = 2**15, 20
+"""Where there are more parts of so many pairs, which all cost the same, an even sample of them is timed."""
 
 
 def slsqp(game: Any, starts: int) -> float:
@@ -42,14 +43,18 @@ def all_pairs(features: np.ndarray, calls: int) -> float:
     first, second = np.triu_indices(n, 1)
     kept = features[first] - features[second] if len(first) <= PAIRS_AT_ONCE else None
 
+    starts = range(0, len(first), PAIRS_AT_ONCE)
+    starts = starts[:: -(-len(starts) // MOST_PARTS)]
+    share = sum(min(PAIRS_AT_ONCE, len(first) - start) for start in starts) / len(first)
+
     def score() -> None:
-        for start in range(0, len(first), PAIRS_AT_ONCE):
+        for start in starts:
             part = slice(start, start + PAIRS_AT_ONCE)
             z = features[first[part]] - features[second[part]] if kept is None else kept
             chance = expit(z @ theta)
             (chance * (1 - chance) * np.sqrt(np.einsum("pk,pk->p", z @ covariance, z))).argmax()
 
-    return seconds(lambda: [score() for _ in range(calls)], calls, repeats=3 if calls > 1 else 1, warm_up=calls > 1)
+    return seconds(lambda: [score() for _ in range(calls)], calls * share)
 
 
 def rows() -> Iterator[Row]:

@@ -42,5 +42,5 @@ def rows() -> Iterator[Row]:
     for ours, plain, calls in ((metrics.topsim, plain_topsim, 10), (metrics.posdis, plain_posdis, 100)):
         assert math.isclose(ours(attributes, messages), plain(attributes, messages))
         fast = seconds(lambda ours=ours, calls=calls: [ours(attributes, messages) for _ in range(calls)], calls)
-        slow = seconds(lambda plain=plain: plain(attributes, messages), repeats=1, warm_up=False)
+        slow = seconds(lambda plain=plain: plain(attributes, messages), warm_up=False)
         yield Row(f"`{ours.__name__}` of 1,000 messages", fast, "Plain Python with SciPy", slow, 300)

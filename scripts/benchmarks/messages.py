@@ -13,7 +13,7 @@ from benchmarks import Row, seconds
 
 LARGE_GAME = {"n_attributes": 4, "n_values": 10, "n_symbols": 20, "max_length": 6}
 SIZES = {
-    "small": ({}, {"hidden": 64, "embedding_size": 16, "batch_size": 128, "steps": 2000}, 200),
+    "small": ({}, {"hidden": 64, "embedding_size": 16, "batch_size": 128, "steps": 2000}, 100),
     "large": (LARGE_GAME, {"hidden": 128, "embedding_size": 32, "batch_size": 512, "steps": 1000}, 40),
 }
 """The game, the agents, and the steps over which the everyday pair is timed, whose steps all cost the same."""
@@ -60,6 +60,6 @@ def rows() -> Iterator[Row]:
         run("Message-v0", agent, 1, agent_kwargs={"steps": 2})
         plain(game, agent == "gumbel", **settings | {"steps": 2})
         work = functools.partial(plain, game, agent == "gumbel", **settings | {"steps": plain_steps})
-        theirs = seconds(work, plain_steps, repeats=2, warm_up=False)
+        theirs = seconds(work, plain_steps, warm_up=False)
         ours = seconds(functools.partial(run, game, agent, 1, agent_kwargs=settings), settings["steps"], 1, False)
         yield Row(f"A step of `{agent}` on `Message-v0`, {size}", ours, "Everyday PyTorch", theirs, goal)

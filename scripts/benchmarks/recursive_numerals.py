@@ -7,7 +7,7 @@ import numpy as np
 import lewisgym
 from benchmarks import Row, seconds
 
-SEEDS, MAX_WORDS, TOKEN_COST = 100, 7, 0.02
+SEEDS, MAX_WORDS, TOKEN_COST = 50, 7, 0.02
 
 
 def plain(n_numbers: int, reward: str) -> set[int]:
