@@ -7,15 +7,17 @@ from array_api_compat import array_namespace, is_torch_array
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
+_PLAIN = frozenset({np.ndarray, np.int64, int})
+"""The usual types in a step, for which asking `is_torch_array` would take longer than the work."""
 
 
 def namespace(array: Array) -> Any:
     """Return the array API functions for `array`."""
-    return array_namespace(array) if is_torch_array(array) else np
+    return array_namespace(array) if type(array) not in _PLAIN and is_torch_array(array) else np
 
 
 def to_numpy(array: Array) -> np.ndarray:
-    return array.detach().cpu().numpy() if is_torch_array(array) else np.asarray(array)
+    return array.detach().cpu().numpy() if type(array) not in _PLAIN and is_torch_array(array) else np.asarray(array)
 
 
 def place(array: Array, device: str | None) -> Array:

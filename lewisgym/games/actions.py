@@ -44,6 +44,13 @@ def _is_whole(actions: Array) -> bool:
     return namespace(actions).isdtype(actions.dtype, "integral")
 
 
+def one_of_slots(action: Any, sizes: np.ndarray, who: str) -> np.ndarray:
+    """A copy of one action of `MultiDiscrete(sizes)`."""
+    if is_like(action, sizes) and min(chosen := action.tolist()) >= 0 and all(map(operator.lt, chosen, sizes.tolist())):
+        return action.copy()
+    return slots(action, sizes, who, (), None)
+
+
 def slots(actions: Any, sizes: np.ndarray, who: str, batch: tuple[int, ...], device: str | None) -> Array:
     """A copy of (*batch, slots) actions of `MultiDiscrete(sizes)`, as int64 on the device."""
     actions = _batch(actions, (*batch, len(sizes)), who, device)

@@ -57,7 +57,7 @@ class MessageRole(Role):
         """Check one action, and return it as a batch of one."""
         if self.is_discrete:
             return np.array([actions.choice(action, self.game.context_size, self.name)])
-        return self.meant(actions.slots(action, self.sizes, self.name, (), None)[None])
+        return self.meant(actions.one_of_slots(action, self.sizes, self.name)[None])
 
     def decode_many(self, batch: Any, count: int) -> Array:
         if self.is_discrete:

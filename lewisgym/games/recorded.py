@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,14 @@ def standardized(contexts: np.ndarray, bound: float) -> np.ndarray:
     scaled = contexts / np.maximum(abs(contexts).max(0), np.finfo(float).tiny)  # The squares must not overflow.
     scaled = (scaled - scaled.mean(0)) / np.where(np.ptp(scaled, axis=0) > 0, scaled.std(0), np.inf)
     return np.column_stack([scaled.clip(-bound, bound), np.ones(len(scaled))])
+
+
+class _ByContext(NamedTuple):
+    """Holds a row for each different context, in the order of their keys."""
+
+    keys: np.ndarray
+    means: np.ndarray
+    best: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -59,24 +67,25 @@ class RecordedBandit(RegretGame):
         return rows(self.rewards.reshape(-1), rounds.noise * self.n_arms + arms)
 
     def mean(self, arms: Array, context: Array = None) -> Array:
-        return namespace(arms).take_along_axis(self._means(context), arms[:, None], axis=1)[:, 0]
+        return self._look_up(self._by_context.means, context, to_numpy(arms))
 
     def best_mean(self, context: Array = None) -> Array:
-        return namespace(context).max(self._means(context), axis=1)
+        return self._look_up(self._by_context.best, context)
 
-    def _means(self, context: Array) -> Array:
-        """Return (rounds, arms) for (rounds, features) contexts that were drawn."""
-        (known, means), drawn = self._by_context, _as_keys(to_numpy(context))
-        return namespace(context).asarray(means[known.searchsorted(drawn)], device=context.device)
+    def _look_up(self, table: np.ndarray, context: Array, *columns: np.ndarray) -> Array:
+        """Return (rounds,) a table's entries for (rounds, features) contexts that were drawn."""
+        places = self._by_context.keys.searchsorted(_as_keys(to_numpy(context)))
+        return namespace(context).asarray(table[places, *columns], device=context.device)
 
     @functools.cached_property
-    def _by_context(self) -> tuple[Any, np.ndarray]:
-        known, groups, counts = np.unique(_as_keys(to_numpy(self.contexts)), return_inverse=True, return_counts=True)
-        sums = np.zeros((len(known), self.n_arms))
+    def _by_context(self) -> _ByContext:
+        keys, groups, counts = np.unique(_as_keys(to_numpy(self.contexts)), return_inverse=True, return_counts=True)
+        sums = np.zeros((len(keys), self.n_arms))
         np.add.at(sums, groups, to_numpy(self.rewards))
-        return known, sums / counts[:, None]
+        means = sums / counts[:, None]
+        return _ByContext(keys, means, means.max(1))
 
 
 def _as_keys(contexts: np.ndarray) -> np.ndarray:
     """Return each row of (rows, features) as one value that can be sorted."""
-    return np.ascontiguousarray(contexts, np.float32).view(f"V{4 * contexts.shape[1]}")[:, 0]
+    return np.ascontiguousarray(contexts, np.float32).view((np.void, 4 * contexts.shape[1]))[:, 0]
