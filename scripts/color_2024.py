@@ -28,7 +28,7 @@ def iterate(name: str, seeds: int, sweep: dict[str, object]) -> tuple[lewisgym.R
 
 
 def draw_plane(ax: Axes) -> None:
-    plots.ib_limit(metrics.curve_of(game), ax, 3.2)
+    plots.ib_limit(metrics.curve_of(game), ax, max(3.2, 1.02 * table.complexity.max()))
     plots.systems_on_plane(human, ax, "110 human languages", color="0.55", s=12)
 
 

@@ -84,6 +84,7 @@ def step_time(id: str, view: str, scored: bool, arguments: dict[str, Any]) -> fl
         if not env.agents if several else view == "gymnasium" and any(result[2:4]):
             env.reset()
 
+    step()  # Some games fill a table at their first score.
     return timed(step) / getattr(env, "num_envs", 1)
 
 
@@ -268,7 +269,9 @@ def compiles() -> Iterator[Line]:
 
     uses = "Bandit:ts Bandit:ucb1 Bandit:kl-ucb ContextualBandit:lints ConstrainedBandit:ctns ConstrainedBandit:cge"
     uses += " Ordering:guro Naming:exemplar MinimalNaming:minimal Lewis:roth-erev Dialogue:tabular-reinforce"
-    for game, agent in (use.split(":") for use in [*uses.split(), "RecursiveNumeral:lexicon-evolution"]):
+    uses += " RecursiveNumeral:lexicon-evolution Lewis:reinforce Lewis:iterated Numeral:dropout-thompson"
+    uses += " Reference:pragmatic Message:reinforce"
+    for game, agent in (use.split(":") for use in uses.split()):
         title = f"A process that runs {agent}: with an empty cache; again"
         yield title, partial(first_use, f"{game}-v0", agent), [str(new_path())] * 2
 
