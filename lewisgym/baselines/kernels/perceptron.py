@@ -253,22 +253,27 @@ def exp(x: np.float32) -> np.float32:
 def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """Set the first rows of `out` to `left` times the first rows of `right`. Only `left` may have any layout."""
     last = len(left) - 1
-    for a in range(0, len(left), 5):  # Five rows fill the registers. Past the last, that one is computed again.
-        b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+    for first in range(0, len(left), 5):
         for column in range(0, right.shape[1], LANES):
-            sum_a = sum_b = sum_c = sum_d = sum_e = lanes.spread(0)
-            for inner in range(left.shape[1]):
-                factors = load(right, inner, column)
-                sum_a += left[np.uint64(a), inner] * factors
-                sum_b += left[np.uint64(b), inner] * factors
-                sum_c += left[np.uint64(c), inner] * factors
-                sum_d += left[np.uint64(d), inner] * factors
-                sum_e += left[np.uint64(e), inner] * factors
-            store(out, a, column, sum_a)
-            store(out, b, column, sum_b)
-            store(out, c, column, sum_c)
-            store(out, d, column, sum_d)
-            store(out, e, column, sum_e)
+            sums = five_rows(left, right, first, column)
+            for offset in range(5):
+                store(out, min(first + offset, last), column, sums[offset])
+
+
+@inlined
+def five_rows(left: np.ndarray, right: np.ndarray, a: int, column: int) -> tuple[Any, ...]:
+    """Return a product's lanes at a column, for as many rows as fill the registers. Past the last, it is repeated."""
+    last = len(left) - 1
+    b, c, d, e = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last)
+    sum_a = sum_b = sum_c = sum_d = sum_e = lanes.spread(0)
+    for inner in range(left.shape[1]):
+        factors = load(right, inner, column)
+        sum_a += left[np.uint64(a), inner] * factors
+        sum_b += left[np.uint64(b), inner] * factors
+        sum_c += left[np.uint64(c), inner] * factors
+        sum_d += left[np.uint64(d), inner] * factors
+        sum_e += left[np.uint64(e), inner] * factors
+    return sum_a, sum_b, sum_c, sum_d, sum_e
 
 
 @fast

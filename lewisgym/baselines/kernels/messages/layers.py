@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lewisgym.baselines.kernels.lanes import LANES, load, spread, store
-from lewisgym.baselines.kernels.perceptron import NEVER, ONE, ZERO, exp, fast, inlined
+from lewisgym.baselines.kernels.lanes import LANES, load, store
+from lewisgym.baselines.kernels.perceptron import NEVER, ONE, ZERO, exp, fast, five_rows, inlined
 
-ROWS_AT_ONCE, ROUNDS_AT_ONCE = 48, 128
+ROWS_AT_ONCE, ROUNDS_AT_ONCE = 50, 128
 """A product works on so many rows, and a weight's gradient sums so many, that they stay in the processor's cache."""
 FIRST_LANES = np.tri(LANES + 1, LANES, -1, np.float32)
 """Row n has 1 in its first n lanes."""
@@ -70,23 +70,10 @@ def multiply(out: np.ndarray, kept: np.float32, left: np.ndarray, right: np.ndar
     last = len(left) - 1
     for first in range(0, len(left), ROWS_AT_ONCE):
         for column in range(0, width, LANES):
-            for a in range(first, min(first + ROWS_AT_ONCE, len(left)), 6):  # Six rows fill the registers.
-                b, c, d, e, f = min(a + 1, last), min(a + 2, last), min(a + 3, last), min(a + 4, last), min(a + 5, last)
-                sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = spread(0)
-                for inner in range(left.shape[1]):
-                    factors = load(right, inner, column)
-                    sum_a += left[np.uint64(a), inner] * factors
-                    sum_b += left[np.uint64(b), inner] * factors
-                    sum_c += left[np.uint64(c), inner] * factors
-                    sum_d += left[np.uint64(d), inner] * factors
-                    sum_e += left[np.uint64(e), inner] * factors
-                    sum_f += left[np.uint64(f), inner] * factors
-                _put(out, a, last, column, width, kept, sum_a)
-                _put(out, a + 1, last, column, width, kept, sum_b)
-                _put(out, a + 2, last, column, width, kept, sum_c)
-                _put(out, a + 3, last, column, width, kept, sum_d)
-                _put(out, a + 4, last, column, width, kept, sum_e)
-                _put(out, a + 5, last, column, width, kept, sum_f)
+            for row in range(first, min(first + ROWS_AT_ONCE, len(left)), 5):
+                sums = five_rows(left, right, row, column)
+                for offset in range(5):
+                    _put(out, row + offset, last, column, width, kept, sums[offset])
 
 
 @inlined
