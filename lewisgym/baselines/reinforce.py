@@ -54,11 +54,11 @@ class PolicyGradient(PairTrainer):
         message = self.message(game, networks.speaker, speaker)
         if message is not None:
             speaker.action = message.argmax(-1)
-            listener = Choice(networks.listener(message))
+            listener = Choice(networks.listener(message.to(inputs.dtype, copy=True)))  # It may change its input.
         elif self.shares_rows(game, len(inputs)):
             listener = Choice(networks.listener(torch.eye(game.n_words, device=logits.device)), row=speaker.action)
         else:
-            listener = Choice(networks.listener(one_hot(speaker.action, game.n_words, logits.dtype)))
+            listener = Choice(networks.listener(one_hot(speaker.action, game.n_words, inputs.dtype)))
         return Play.paid(game, rounds, networks, speaker, listener, baseline, logits.dtype, message)
 
     def shares_rows(self, game: SignalingGame, batch_size: int) -> bool:

@@ -171,6 +171,8 @@ class StaysOnDevice(TorchDispatchMode):
 
 def step_without_values(trainer, game, monkeypatch):
     """The meta device has no values, so reading one raises. Only PyTorch's own fused Adam cannot run there."""
+    if not execution.CAN_CAPTURE:
+        pytest.skip("this torch's vmap makes an index on the CPU")
     monkeypatch.setattr(adam, "adam", lambda *arguments, **keywords: None)
     shared = Training(trainer.for_game(game), game, Block(range(3), (0,), "meta"))
     networks = shared.new_networks()
@@ -208,6 +210,7 @@ def test_a_gpus_memory_grows_only_with_the_batch(monkeypatch):
 def cuda(monkeypatch):
     """A CUDA layer that records. A capture changes no tensor, and a replay runs what was captured."""
     graphs, streams = [], []
+    monkeypatch.setattr("lewisgym.baselines.neural.training.CAN_CAPTURE", True)
 
     class Graph:
         def __init__(self):

@@ -269,3 +269,104 @@ def test_earlier_results_must_fit():
         earlier.networks(5)
     with pytest.raises(ValueError, match="leaves no networks"):
         lewisgym.run(LINE, "random").networks(0)
+
+
+class Plain(Reinforce):
+    """Runs the definition, under autograd."""
+
+
+@pytest.mark.parametrize("player", ["speaker", "listener"])
+@pytest.mark.parametrize("agent", ["reinforce", Plain, "iterated", "gumbel"])
+def test_a_module_may_change_its_input_in_place(agent, player):
+    def tables(in_place):
+        def make(n_inputs, n_outputs):
+            return nn.Sequential(nn.SiLU(inplace=in_place), nn.Linear(n_inputs, n_outputs))
+
+        brief = {"generations": 2, "phase_steps": 10} if agent == "iterated" else {}
+        return run(agent, **{player: make}, **brief).systems
+
+    changed, kept = tables(True), tables(False)
+    for name in ("speaker", "listener"):
+        assert changed[name] == pytest.approx(kept[name], abs=1e-5)
+
+
+@pytest.mark.parametrize("change", [lambda logits: logits[:, :2].detach(), lambda logits: logits.repeat(9, 1)])
+def test_logits_of_another_shape_in_training_never_reach_the_compiled_loops(change):
+    class Changing(nn.Linear):
+        def __init__(self, n_inputs, n_outputs):
+            super().__init__(n_inputs, n_outputs)
+            self.calls = 0
+
+        def forward(self, inputs):
+            self.calls += self.training
+            return change(super().forward(inputs)) if self.training and self.calls > 9 else super().forward(inputs)
+
+    with pytest.raises(ValueError, match=r"in training the speaker must give logits \(50, 4\)"):
+        run(speaker=Changing)
+
+
+def fixed_weight(n_inputs, n_outputs):
+    layer = nn.Linear(n_inputs, 8)
+    del layer.weight
+    layer.weight = torch.eye(8, n_inputs)
+    return nn.Sequential(layer, nn.Linear(8, n_outputs))
+
+
+def scalar_bias(n_inputs, n_outputs):
+    layer = nn.Linear(n_inputs, 8)
+    layer.bias = nn.Parameter(torch.randn(()))
+    return nn.Sequential(layer, nn.Tanh(), nn.Linear(8, n_outputs))
+
+
+class Masked(nn.Linear):
+    def forward(self, inputs):
+        return super().forward(inputs).masked_fill(inputs[:, :1] > 0, torch.finfo(torch.float32).min)
+
+
+class Double(nn.Linear):
+    def forward(self, inputs):
+        return super().forward(inputs).double()
+
+
+def agrees_with_the_definition(speaker):
+    loops, autograd = (run(agent, speaker=speaker, batch_size=4, steps=5).systems for agent in ("reinforce", Plain))
+    return all(loops[name] == pytest.approx(autograd[name], abs=1e-4) for name in ("speaker", "listener"))
+
+
+@pytest.mark.parametrize("speaker", [fixed_weight, scalar_bias, Masked, Double])
+def test_unusual_modules_train_as_under_autograd(speaker, caplog):
+    assert agrees_with_the_definition(speaker) and not caplog.text
+
+
+def test_a_global_hook_takes_effect():
+    def negate(module, inputs, outputs):
+        return -outputs if isinstance(module, nn.Linear) else outputs
+
+    with nn.modules.module.register_module_forward_hook(negate):
+        assert agrees_with_the_definition(lambda *sizes: nn.Sequential(nn.Linear(*sizes)))
+
+
+def test_a_loss_of_nan_is_named_at_the_first_checkpoint(caplog):
+    class Broken(Reinforce):
+        def loss(self, play):
+            return super().loss(play) * float("nan")
+
+    with pytest.raises(ValueError, match="training diverged: seed 4 has NaN weights by step 100 "):
+        run(Broken, [4], steps=5000)
+    assert not caplog.text
+
+
+def test_one_module_for_all_seeds_is_pointed_out_and_left_as_it_is(caplog):
+    module = nn.Linear(2, 4)
+    before = module.weight.clone()
+    run(speaker=lambda *sizes: module)
+    assert caplog.messages == ["every seed's speaker starts from the same weights, since its function reuses a module"]
+    assert torch.equal(module.weight, before)
+
+
+def test_a_setting_without_an_annotation_is_told_to_get_one():
+    class Costly(Reinforce):
+        cost = 1.0
+
+    with pytest.raises(TypeError, match="'cost' is an argument only if it is annotated"):
+        run(Costly, cost=2.0)

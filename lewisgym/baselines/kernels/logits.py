@@ -3,7 +3,7 @@
 A softmax, a draw and their gradient take torch a dozen passes over all the logits, which is most of a step.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,8 +31,8 @@ class Softmax(NamedTuple):
 class Choices:
     """Holds one player's choices in a step of all seeds, between the play and the gradient."""
 
-    def __init__(self, forward: Callable[[Tensor], Tensor], seeds: int, batch: int, rows: int, n_actions: int) -> None:
-        self.forward = forward
+    def __init__(self, networks: Stack, player: str, seeds: int, batch: int, rows: int, n_actions: int) -> None:
+        self.player, self.forward = player, networks.forward_of(getattr(networks.module, player))
         self.room = Softmax(*perceptron.room_for_outputs(rows, n_actions), n_actions)
         self.table = torch.empty(seeds, rows, n_actions)
         """The probabilities, and then the gradient at the logits."""
@@ -40,9 +40,12 @@ class Choices:
 
     def draw(self, inputs: Tensor, noise: Tensor | None = None, row: Tensor | None = None) -> Tensor:
         """Return (seeds, batch) actions for (seeds, rows, inputs), of which each round has a `row`."""
-        logits = self.forward(inputs) if noise is None else self.forward(inputs) + noise
-        self.logits, self.row = logits, self.row if row is None else row
-        self._values, self.action = logits.detach().float().contiguous().numpy(), torch.empty_like(self.row)
+        logits = self.forward(inputs)
+        if logits.shape != self.table.shape:  # The loops check no bounds.
+            wanted, found = (tuple(own.shape[1:]) for own in (self.table, logits))
+            raise ValueError(f"in training the {self.player} must give logits {wanted}, not {found}")
+        self.logits, self.row = logits if noise is None else logits + noise, self.row if row is None else row
+        self._values, self.action = self.logits.detach().float().contiguous().numpy(), torch.empty_like(self.row)
         uniform = torch.rand(self.row.shape).numpy()
         _draw(self.room, self._values, self.row.numpy(), uniform, self.table.numpy(), self.action.numpy())
         return self.action
@@ -79,9 +82,9 @@ class LogitsPhase(Phase):
         super().__init__(training, networks, learners)
         game, seeds, batch = training.game, len(training.seeds), self.batch_size
         self.words = torch.eye(game.n_words).repeat(seeds, 1, 1) if self.trainer.shares_rows(game, batch) else None
-        speak, listen = map(networks.forward_of, (networks.module.speaker, networks.module.listener))
-        self.speaker = Choices(speak, seeds, batch, batch, game.n_words)
-        self.listener = Choices(listen, seeds, batch, batch if self.words is None else game.n_words, game.n_meanings)
+        rows = batch if self.words is None else game.n_words
+        self.speaker = Choices(networks, "speaker", seeds, batch, batch, game.n_words)
+        self.listener = Choices(networks, "listener", seeds, batch, rows, game.n_meanings)
 
     def step(self, batch: Sequence[Tensor]) -> None:
         game, rounds = self.training.game_on_device, self.rounds_of(batch)
@@ -89,7 +92,7 @@ class LogitsPhase(Phase):
         if self.words is None:
             guess = self.listener.draw(one_hot(word, game.n_words, torch.float32))
         else:
-            guess = self.listener.draw(self.words, row=word)
+            guess = self.listener.draw(self.words.clone(), row=word)  # A module may change its input.
         reward = game.pay(rounds, guess)
         advantage, entropy = reward - self.baseline[:, None], float(self.trainer.entropy)
         players = [player for player in (self.speaker, self.listener) if player.logits.requires_grad]
@@ -101,7 +104,7 @@ class LogitsPhase(Phase):
 def _draw(room: Softmax, logits: Any, rows: Any, uniform: Any, probabilities: Any, actions: Any) -> None:
     for seed in range(len(logits)):
         for row in range(len(room.outputs)):
-            store(room.outputs, row, room.outputs.shape[1] - LANES, lanes.spread(NEVER))
+            store(room.outputs, row, room.outputs.shape[1] - LANES, lanes.spread(-np.inf))
         _copy(room.outputs, logits[seed], room.n_outputs)
         perceptron.softmax(room.outputs)
         perceptron.accumulate(room, len(room.outputs))
@@ -123,13 +126,12 @@ def _copy(out: np.ndarray, table: np.ndarray, width: int) -> None:
 def _gradient(tables: Any, logits: Any, rows: Any, actions: Any, advantages: Any, entropy: float) -> None:
     batch = np.float32(rows.shape[1])
     for seed in range(len(tables)):
-        table, own = tables[seed], logits[seed]
+        table, own, of_row = tables[seed], logits[seed], np.zeros((2, tables.shape[1]), np.float32)
+        for round in range(rows.shape[1]):
+            of_row[0, rows[seed, round]] += advantages[seed, round] / batch
+            of_row[1, rows[seed, round]] += np.float32(entropy) / batch
         for row in range(len(table)):
-            advantage = share = mean = ZERO
-            for round in range(rows.shape[1]):
-                part = np.float32(rows[seed, round] == row) / batch
-                advantage, share = advantage + part * advantages[seed, round], share + part
-            bonus = np.float32(entropy) * share
+            advantage, bonus, mean = of_row[0, row], of_row[1, row], ZERO
             for action in range(table.shape[1] if bonus else 0):
                 mean += table[row, action] * max(own[row, action], NEVER)
             for action in range(table.shape[1]):  # log p + H is a logit less their mean.

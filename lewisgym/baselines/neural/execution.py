@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 
 WARM_UP_STEPS = 3
+CAN_CAPTURE = torch.__version__ >= "2.9"
+"""In torch 2.6 `vmap` makes an index on the CPU, which a CUDA graph cannot hold. From 2.9 on it is known not to."""
 _SETTINGS_LOCK = threading.RLock()
 
 

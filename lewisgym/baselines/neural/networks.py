@@ -108,8 +108,8 @@ class Stack:
         if not self._evaluating:
             self.module.eval()
         self._evaluating = True
-        with torch.no_grad():
-            return self.map(lambda *arguments: (function(*arguments),), *tensors)[0]
+        with torch.no_grad():  # A module may change its input, so it gets a copy.
+            return self.map(lambda *arguments: (function(*arguments),), *map(torch.clone, tensors))[0]
 
     def part(self, networks: Networks) -> "Stack":
         """Return the stack of `networks`, which holds some of this one's modules. Both share their tensors."""
@@ -142,7 +142,14 @@ def _is_plain_chain(module: nn.Module) -> bool:
         return False
     hooks = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks", "forward"
     changed = any(vars(part).get(name) for part in module.modules() for name in hooks)
-    return not changed and all(type(layer) in (nn.Linear, *ELEMENTWISE) for layer in module)
+    hooked = any(getattr(nn.modules.module, f"_global{name}", None) for name in hooks)
+    return not (changed or hooked) and all(type(layer) in ELEMENTWISE or _is_plain_linear(layer) for layer in module)
+
+
+def _is_plain_linear(layer: nn.Module) -> bool:
+    if type(layer) is not nn.Linear or layer._parameters.keys() != {"weight", "bias"}:
+        return False
+    return layer.weight.ndim == 2 and (layer.bias is None or layer.bias.ndim == 1)
 
 
 def _tensors(module: nn.Module) -> dict[str, Tensor]:

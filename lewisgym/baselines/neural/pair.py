@@ -70,7 +70,7 @@ class PairTrainer(NeuralTrainer):
 
     def speaker_tables(self, training: Training, networks: Stack) -> Tensor:
         """Return (seeds, meanings, words) without noise."""
-        return networks.evaluate(lambda own: own.speaker(training.every_meaning).softmax(-1))
+        return networks.evaluate(lambda own: own.speaker(training.every_meaning.clone()).softmax(-1))
 
     def listener_tables(self, training: Training, networks: Stack) -> Tensor:
         """Return (seeds, meanings, words) the chance of each guess after each word."""

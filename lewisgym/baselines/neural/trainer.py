@@ -20,6 +20,8 @@ from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.training import Phase, Training
 from lewisgym.baselines.trainer import MAX_STEPS, Block, Outcome, Trainer, split_seed
 
+log = logging.getLogger("lewisgym")
+
 MAX_SEED_ENTRIES = 2**21
 """The most numbers in one seed's largest tensors together."""
 MEASURED_ENTRIES = 2**17
@@ -120,16 +122,17 @@ class NeuralTrainer(Trainer):
 
         with running(0):
             first, second = self.networks(game), self.networks(game)
+            _warn_of_one_start(first, second)
             alone = first_loss(second)
             try:
                 training = Training(self, game, Block(range(2), (0,)))
-                Phase(training, Stack([first, second], "cpu"), list(dict(first.named_children()))).run(2)
+                sum(Phase(training, Stack([first, second], "cpu"), list(dict(first.named_children()))).advance(2))
                 if not torch.allclose(first_loss(first, second), alone, equal_nan=True):
                     raise ValueError("the seeds' modules differ in more than their parameters and buffers")
             except Exception as error:
                 why = str(error).partition("\n")[0].partition(". ")[0]
                 message = "%s trains a seed at a time, since its networks and loss cannot be batched (%s)"
-                logging.getLogger("lewisgym").warning(message, type(self).__name__, why)
+                log.warning(message, type(self).__name__, why)
                 return False
         return True
 
@@ -185,6 +188,14 @@ class FixedStepsTrainer(NeuralTrainer):
         columns = {name: np.concatenate([part[name] for part in measured], 1) for name in measured[0]}
         columns = {"reward": earned / np.diff([0, *times]), **columns}
         return [{"step": times} | {name: own[slot] for name, own in columns.items()} for slot in range(len(earned))]
+
+
+def _warn_of_one_start(first: Networks, second: Networks) -> None:
+    """One module for all seeds suits a pretrained start. Otherwise it makes runs look more alike than they are."""
+    reused = set(map(id, second.parameters()))
+    for name, module in first.named_children():
+        if any(weights.requires_grad and id(weights) in reused for weights in module.parameters()):
+            log.warning("every seed's %s starts from the same weights, since its function reuses a module", name)
 
 
 def _one_seed(block: Block, index: int) -> Block:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lewisgym.arrays import Stream, place, rows, to_numpy
 from lewisgym.baselines.neural.adam import Adam
-from lewisgym.baselines.neural.execution import ReplayedStep
+from lewisgym.baselines.neural.execution import CAN_CAPTURE, ReplayedStep
 from lewisgym.baselines.neural.networks import Networks, Stack
 from lewisgym.baselines.neural.stream import CompiledStream
 from lewisgym.baselines.trainer import Block, split_seed
@@ -98,7 +98,7 @@ class Phase:
 
     def __enter__(self) -> Self:
         # A replay skips all Python, so only code that is known to keep no state there is captured.
-        if self.training.device.startswith("cuda") and self.trainer.is_built_in(self.training.game):
+        if CAN_CAPTURE and self.training.device.startswith("cuda") and self.trainer.is_built_in(self.training.game):
             self._graph = ReplayedStep(self.step)
         return self
 
@@ -135,7 +135,7 @@ class Phase:
         """Count a step that earned (seeds,) mean rewards."""
         self.steps += 1
         self.earned += reward
-        self.baseline.lerp_(reward, self.trainer.baseline_rate(self.steps))
+        self.baseline.lerp_(reward.float(), self.trainer.baseline_rate(self.steps))
 
     def totals(self) -> tuple[np.ndarray, ...]:
         """Return (1,) views of a single seed's steps, baseline and earnings, for an accelerator to update."""
@@ -147,14 +147,23 @@ class Phase:
     def run(self, steps: int, share: float = 0.0) -> np.ndarray:
         """Take more steps, which are a `share` of all the work, and return (seeds,) the sum of their mean rewards."""
         self.earned.zero_()
-        if not self._kernel:
-            self.networks.learn(self.learners)
-        for count in self._advance(steps):
+        weights = [] if self._kernel else self.networks.learn(self.learners)
+        for count in self.advance(steps):
             self.training.done += share * count / steps
             self.training.report()
+        self._refuse_nan(weights)
         return to_numpy(self.earned).astype(float)
 
-    def _advance(self, steps: int) -> Iterator[int]:
+    def _refuse_nan(self, weights: list[Tensor]) -> None:
+        seeds = self.training.seeds
+        for own in weights:
+            if (lost := to_numpy(own.isnan().reshape(len(seeds), -1).any(1))).any():
+                raise ValueError(
+                    f"training diverged: seed {seeds[lost.argmax()]} has NaN weights by step {int(self.steps):,} of a "
+                    "phase. Look for a log of 0 or a division by 0 in the loss and the modules, or lower learning_rate"
+                )
+
+    def advance(self, steps: int) -> Iterator[int]:
         """Take steps, and yield how many whenever there is a moment to report."""
         while steps:
             count = min(self._ahead, steps)
