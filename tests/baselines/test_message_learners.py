@@ -27,10 +27,11 @@ def two_layers(n_inputs, n_outputs):
 
 @pytest.mark.parametrize("agent", ["reinforce", "gumbel"])
 def test_the_default_game_is_learned_with_no_arguments(agent):
-    results = run(agent, {})
-    assert results.table.success[0] >= 0.95
-    assert results.curves.success.iloc[-1] == pytest.approx(results.table.success[0])
-    assert results.curves.reward.iloc[-1] > 0.8
+    results = run(agent, {}, seeds=3)  # About one seed in twelve of `gumbel` ends under 0.95.
+    ends = results.curves.groupby("seed").last()
+    assert results.table.success.median() >= 0.95
+    assert ends.success.tolist() == pytest.approx(results.table.success.tolist())
+    assert ends.reward.median() > 0.8
 
 
 def test_lstm_agents_learn_most_of_it_in_fewer_steps():

@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog, minimize_scalar
 from scipy.special import rel_entr
@@ -71,14 +71,18 @@ def plain_distance(means, step, weights, bernoulli):
 
     def parts(log_gamma):
         c = np.exp(log_gamma) * step / weights
-        moved = 2 * means / (1 + c + np.sqrt((1 + c) ** 2 - 4 * c * means))
-        divergences = rel_entr(means, moved) + rel_entr(1 - means, 1 - moved)
+        # With c above 0 nothing cancels, so a mean that moves up is found as a chance of failure that moves down.
+        falling = np.where(c < 0, 1 - means, means)
+        fallen = 2 * falling / (1 + abs(c) + np.sqrt((1 + abs(c)) ** 2 - 4 * abs(c) * falling))
+        moved = np.where(c < 0, 1 - fallen, fallen)
+        divergences = rel_entr(falling, fallen) + rel_entr(1 - falling, 1 - fallen)
         return weights @ (divergences + c * moved), divergences
 
     return parts(minimize_scalar(lambda x: -parts(x)[0], bounds=(-25, 6), options={"xatol": 1e-9}).x)
 
 
 @settings(max_examples=60)
+@example(129, 4, 4, False, True)
 @given(st.integers(0, 2**32), st.integers(2, 6), st.integers(1, 4), st.booleans(), st.booleans())
 def test_random_polytopes_against_brute_force(seed, n_arms, n_rows, anytime, bernoulli):
     rng = np.random.default_rng(seed)

@@ -58,10 +58,10 @@ def adopt(player: Any, batch: int, length: int, relaxed: bool) -> Recurrent:
     shapes = [(n_symbols, size + 1), *((own.in_features + 1, own.out_features) for own in linear), (0, 0)][:5]
     ends = np.cumsum([-(-height * width // LANES) * LANES for height, width in shapes])
     state = zeros(4, ends[-1])
-    parts = [
-        Layer(*(flat[: height * width].reshape(height, width) for flat in own[:2]), zeros(width, max(height - 1, 0)))
-        for own, (height, width) in zip(np.split(state, ends[:-1], axis=1), shapes, strict=True)
-    ]
+    parts = []
+    for own, (height, width) in zip(np.split(state, ends[:-1], axis=1), shapes, strict=True):
+        values, gradient = (flat[: height * width].reshape(height, width) for flat in own[:2])
+        parts.append(Layer(values, gradient, zeros(width, max(height - 1, 0))))
     parts[0].weights[:, -1] = 1
     views = [(player.embedding, parts[0].weights[:, :-1])]
     for layer, part in zip(linear, parts[1:], strict=False):
@@ -70,7 +70,8 @@ def adopt(player: Any, batch: int, length: int, relaxed: bool) -> Recurrent:
         weights.data = torch.from_numpy(view).copy_(weights.data)
 
     units, n_gates, nodes = linear[1].in_features, linear[1].out_features, batch * (length + 1)
-    table = Layer(*zeros(2, n_symbols + relaxed * batch, n_gates), zeros(n_gates, relaxed * (n_symbols - speaks)))
+    values, gradient = zeros(2, n_symbols + relaxed * batch, n_gates)
+    table = Layer(values, gradient, zeros(n_gates, relaxed * (n_symbols - speaks)))
     sizes = [(batch, n_gates)] + [(nodes, units + LANES)] * 2 + [(nodes * (n_gates == 4 * units), units)] * 2
     room = [zeros(*own) for own in (*sizes, (nodes + 1, 4, units))]
     room[1][:, units] = 1
