@@ -22,8 +22,8 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> str:
     """The message for a name that is not among `valid`, with the nearest one that is."""
     by_lowercase = {option.lower(): option for option in valid}
     nearest = difflib.get_close_matches(str(name).lower(), by_lowercase, n=1)
-    hint = f" did you mean {by_lowercase[nearest[0]]!r}?" if nearest else ""
-    return f"unknown {what} {shown(name)};{hint} (valid: {', '.join(by_lowercase.values()) or 'none'})"
+    hint = f"; did you mean {by_lowercase[nearest[0]]!r}?" if nearest else ""
+    return f"unknown {what} {shown(name)}{hint} (valid: {', '.join(by_lowercase.values()) or 'none'})"
 
 
 def one_of(name: str, value: Any, options: Collection[str]) -> str:

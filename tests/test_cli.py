@@ -48,6 +48,9 @@ def test_run_with_arguments_and_a_sweep(tmp_path, capsys):
     [
         ("run Colr-v0 random", "did you mean 'Color-v0'"),
         ("list Colr-v0", "did you mean 'Color-v0'"),
+        ("list Lewis-v0 reinfroce", "did you mean 'reinforce'"),
+        ("run Lewis-v0 reinforce --agent n_words=4", "an argument of the game, and not of reinforce"),
+        ("run Lewis-v0 random --env need=1,2 --env features=[[1],[2],[3]]", "need has 2, features has 3"),
         ("run Lewis-v0 randm", "did you mean 'random'"),
         ("run Lewis-v0 random --env need=[1,-1,1]", "need must not be negative"),
         ("run Lewis-v0 random --env need=1,NaN,1", "need must be finite"),

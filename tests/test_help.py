@@ -76,3 +76,24 @@ def test_a_game_built_by_hand_has_the_arguments_of_its_class():
     game = cloudpickle.loads(cloudpickle.dumps(Taxed([1, 1], [[1, 0], [0, 1]], [0, 1], 2)))
     assert shown(lewisgym.game("Bandit-v0").for_seed(1)).count("Arguments:") == 1
     assert "tax=0.1" in shown(game) and "n_words (required) The size of the vocabulary." in shown(game)
+
+
+@pytest.mark.parametrize(
+    ("command", "lines"),
+    [
+        ("Color-v0 reinforce", {"steps=10000", "learning_rate=0.005", "preset: 2024 or 2020"}),
+        ("Message-v0 reinforce", {"steps=2000", "learning_rate=0.01"}),
+        ("Bandit-v0 ucb1", {"exploration=1.0"}),
+        ("Lewis-v0 random", {"It takes none."}),
+    ],
+)
+def test_an_agents_arguments_are_listed_with_their_defaults_in_a_game(command, lines, capsys):
+    main(["list", *command.split()])
+    assert lines <= set(map(str.strip, capsys.readouterr().out.splitlines()))
+
+
+def test_an_environment_in_place_of_a_game_is_told_the_way():
+    env = gym.make("lewisgym/Lewis-v0", n_states=4)
+    with pytest.raises(TypeError, match=r"env\.unwrapped\.game"):
+        lewisgym.run(env, "random")
+    assert lewisgym.run(env.unwrapped.game, "random").table.reward.item() == pytest.approx(1 / 4)

@@ -55,8 +55,14 @@ def list_games(
     id: Annotated[
         str | None, typer.Argument(metavar="ID", help="A game, such as Color-v0, or yours as module:Hours-v0.")
     ] = None,
+    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help="An agent that plays it.")] = None,
 ) -> None:
-    """List the games and their agents, or one game's arguments."""
+    """List the games and their agents, or the arguments of a game or of an agent in it."""
+    if id is not None and agent is not None:
+        from lewisgym.experiments.agents import describe
+
+        print(describe(agent, registry.game(id)))
+        return
     if id is not None:
         print(registry.describe(id))
         return
@@ -68,7 +74,7 @@ def list_games(
     show_table("Games", ["id", "game", "agents"], games)
     agents = dict.fromkeys((name, agent.summary) for own in playing.values() for name, agent in own.items())
     show_table("Agents", ["name", "agent"], [*agents, ("module:Class", "A class of your own")])
-    print("`lewisgym list ID` lists a game's arguments.")
+    print("`lewisgym list ID` lists a game's arguments, and `lewisgym list ID AGENT` an agent's.")
 
 
 @app.command()

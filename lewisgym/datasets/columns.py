@@ -15,6 +15,7 @@ PLAIN = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | {wide: wide - 0xFEE0 for wid
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 MISSING = ("na", "n/a", "nan", "null", "inf", "?")
 """What programs and people write where a value is missing or could not be computed."""
+OWN_HEADINGS = "Name your own headings with columns= or --column"
 MISSING_NUMBER = (*MISSING, "none", "-")
 """Among words, the last two may well be values."""
 
@@ -113,7 +114,7 @@ class Table:
         if not found:
             raise ValueError(
                 f"{self.name} has no column {checks.shown(heading)}; it has {', '.join(self.headings)[:120]!r}. "
-                "Name your own headings with columns= or --column"
+                f"{OWN_HEADINGS}"
             )
         return found[0]
 

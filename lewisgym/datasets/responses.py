@@ -81,7 +81,8 @@ def _read(source: Any, columns: Mapping[str, Any] | None, labels: tuple[str, ...
         return table, places
     column, table = _read_chips(source, columns)
     places = chip_positions(table[column].texts)[table[column].codes]
-    table.refuse(column, places < 0, "is neither a cell (A0, B0 to I40, J0) nor a chip number (1 to 330)")
+    way_out = "; for a game other than color, pass game= or --game" * bool((places < 0).all())
+    table.refuse(column, places < 0, f"is neither a cell (A0, B0 to I40, J0) nor a chip number (1 to 330){way_out}")
     return table, places
 
 

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from lewisgym import checks
-from lewisgym.datasets.columns import Table, as_texts, folded
+from lewisgym.datasets.columns import OWN_HEADINGS, Table, as_texts, folded
 
 MAX_BYTES = 64 * 2**20
 ENCODINGS = ("utf-8", "cp1252", "utf-16le", "utf-16be")
@@ -139,7 +139,7 @@ def _refuse(path: Path, lines: Iterable[str], needed: list[str]) -> NoReturn:
     first = next((line for line in lines if line.strip(",;\t ")), "")
     raise ValueError(
         f"{path} has no header with the column{'s' * (len(needed) > 1)} {' and '.join(needed)}; its first line is "
-        f"{checks.shown(first[:80])}. Name your own headings with columns= or --column"
+        f"{checks.shown(first[:80])}. {OWN_HEADINGS}"
     )
 
 

@@ -65,7 +65,9 @@ class Policy:
             answer = ask_model(source, to_numpy(self.shown(observations)), role.sends_vectors, normalized)
             return "actions" if role.sends_vectors else "probabilities", answer
         if hasattr(source, "act") and (role.sends_vectors or not hasattr(source, "probabilities")):
-            return "actions", np.array([to_numpy(source.act(seen)) for seen in to_numpy(self.shown(observations))])
+            answer = np.array([to_numpy(source.act(seen)) for seen in to_numpy(self.shown(observations))])
+            # In play, a tensor of one entry counts as a number too.
+            return "actions", answer.ravel() if answer.size == len(answer) and not role.action_space.shape else answer
         if hasattr(source, "probabilities"):
             return "probabilities", to_numpy(source.probabilities(self.shown(observations)))
         answer = to_numpy(self._call(role, observations))

@@ -86,7 +86,10 @@ class AgentKind(NamedTuple):
         own = {name: value for name, value in arguments.items() if name in self.keywords}
         others = {name: value for name, value in arguments.items() if name not in own}
         if others and not self.takes_options:
-            raise TypeError(checks.unknown(f"{self.name} argument", next(iter(others)), self.keywords))
+            name = next(iter(others))
+            if isinstance(vars(self.trainer).get(name), int | float) and not hasattr(Trainer, name):
+                raise TypeError(f"{self.name}'s {name!r} is an argument only if it is annotated, as in `{name}: float`")
+            raise TypeError(checks.unknown(f"{self.name} argument", name, self.keywords))
         if "preset" in own:
             preset = checks.one_of("preset", str(own.pop("preset")), self.trainer.presets)
             own = {**self.trainer.presets[preset], **own}
@@ -127,6 +130,16 @@ def find_agent(agent: Any, game: Any) -> AgentKind:
     if trainer is None:
         raise Unsuited(f"{registry.name_of(game)} is played a run at a time, so {name} cannot have batched = True")
     return AgentKind(name, registry.entry_point(trainer), {"agent": agent})
+
+
+def describe(agent: str, game: Any) -> str:
+    """Return the page about an agent: its arguments, with the defaults that they have in this game."""
+    kind = find_agent(agent, game)
+    settings, entry = kind.settings(kind.build({}).for_game(game)), game.family.agents.get(agent)
+    lines = [f"  {name}={checks.shown(value)}" for name, value in settings.items() if name not in kind.fixed]
+    lines += [f"  preset: {' or '.join(kind.trainer.presets)}"] if kind.trainer.presets else []
+    title = f"{kind.name} in {registry.name_of(game)}" + (f": {entry.summary}" if entry else "")
+    return "\n".join([title, "", "Arguments:", *(lines or ["  It takes none."])])
 
 
 def _is_algorithm(agent: Any) -> bool:

@@ -231,7 +231,8 @@ class Results:
 
     def _only_part(self, what: str) -> Part:
         if len(self.parts) != 1:
-            raise ValueError(f"each setting of a sweep has its own {what}; use select(...) or parts")
+            example = ", ".join(f"{name}={value!r}" for part in self.parts[:1] for name, value in part.labels.items())
+            raise ValueError(f"each agent or setting of a sweep has its own {what}; use select({example}) or parts")
         return self.parts[0]
 
     def _labeled(self, frames: list[pd.DataFrame]) -> pd.DataFrame:

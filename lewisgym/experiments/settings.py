@@ -97,7 +97,10 @@ def make_setting(
     rounds: int | None = None,
 ) -> Setting:
     """Check that the agent suits the game, the device and any budget, and write down everything about them."""
-    agent_kwargs = {**agent_kwargs, **kind.arguments}
+    agent_kwargs, recipe = {**agent_kwargs, **kind.arguments}, registry.recipe_of(game)
+    for name in agent_kwargs:
+        if recipe and name in recipe.arguments and name not in kind.keywords and not kind.takes_options:
+            raise TypeError(f"{name!r} is an argument of the game, and not of {kind.name}; use env_kwargs or --env")
     agent_kwargs = agent_kwargs if rounds is None else kind.held_to(rounds, agent_kwargs)
     if "wrappers" in agent_kwargs and "wrappers" not in kind.keywords:
         raise ValueError(f"wrappers are for agents that play step by step, and {kind.name!r} trains on the game itself")
@@ -106,7 +109,6 @@ def make_setting(
     if device_kind not in trainer.block_sizes:
         raise ValueError(f"the agent {kind.name!r} runs only on device 'cpu'")
     trainer.admit(game)
-    recipe = registry.recipe_of(game)
     arguments = {name: value for name, value in kind.settings(trainer).items() if name != "agent"}
     record = {
         "id": registry.name_of(game),

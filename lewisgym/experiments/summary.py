@@ -60,8 +60,9 @@ def summarize(part: Part) -> pd.DataFrame:
             "no value": f"{missing} of {len(values)}" if missing else "",
             LEFT_OUT: f"{silent.sum()} of {len(every)}" if len(values) < len(every) else "",
         }
-    summary = pd.DataFrame.from_dict(rows, orient="index")
-    return _beside(summary.loc[:, (summary != "").any()].copy(), known)
+    always, sometimes = ["median", "quartiles", "mean"], ["no value", LEFT_OUT]
+    summary = pd.DataFrame.from_dict(rows, orient="index").reindex(columns=always + sometimes).astype(object)
+    return _beside(summary.drop(columns=[name for name in sometimes if not summary[name].any()]), known)
 
 
 def _scores(part: Part) -> tuple[pd.DataFrame, dict[str, dict[str, float]]]:

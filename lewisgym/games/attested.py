@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.datasets.columns import OWN_HEADINGS
 from lewisgym.datasets.speakers import read_languages
 
 
@@ -47,7 +48,8 @@ def attested_in(game: Any, source: Any) -> Attested | None:
     try:
         languages = read_languages(game, source)
     except (ValueError, TypeError) as error:
-        raise type(error)(f"attested: {error}") from None
+        way_out = "For other headings, pass what datasets.read_responses(file, columns, game) returns"
+        raise type(error)(f"attested: {str(error).replace(OWN_HEADINGS, way_out)}") from None
     whole = [each for each in languages if each.named[needed].all()]
     if gaps := [each for each in languages if not each.named[needed].all()]:
         meaning = game.label(int((needed & ~gaps[0].named).argmax()))

@@ -56,7 +56,11 @@ def lewis(
             labels = states or range(len(table) if hasattr(table, "iloc") else 0)
             tables[name] = checks.table(name, (aligned_square if name == "payoff" else aligned)(name, table, labels))
     if n_states is None:
-        n_states = next((len(table) for table in tables.values() if table.ndim), 3)
+        lengths = {name: len(table) for name, table in tables.items() if table.ndim}
+        if len(set(lengths.values())) > 1:
+            found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+            raise ValueError(f"the tables must have a row for each state, but {found}")
+        n_states = next(iter(lengths.values()), 3)
     n = checks.whole("n_states", n_states, high=MAX_MEANINGS)
 
     return LewisGame(

@@ -30,6 +30,8 @@ def builder(id: Any) -> tuple[str, Callable[..., Any]]:
     """
     if isinstance(id, Recipe):
         return id.id, id.build
+    if hasattr(id, "unwrapped"):
+        raise TypeError("pass a game or its id, and not an environment; `env.unwrapped.game` is an environment's game")
     if isinstance(id, str):
         module, _, name = id.rpartition(":")
         if module and name.isidentifier():

@@ -237,3 +237,24 @@ def test_a_model_without_its_normalizer_is_refused(algorithm, tmp_path):
     plain = algorithm("MlpPolicy", gym.make(LEWIS), seed=0, **settings).learn(64)
     plain.save(tmp_path / "plain")
     assert lewisgym.evaluate("Lewis-v0", algorithm.load(tmp_path / "plain")) == lewisgym.evaluate("Lewis-v0", plain)
+
+
+@pytest.mark.parametrize("id", ["Lewis-v0", "Reference-v0", "Dialogue-v0"])
+def test_an_action_that_play_accepts_is_accepted_in_scoring(id):
+    class Number:
+        def __init__(self, task, seed):
+            pass
+
+        def act(self, observation):
+            return 0
+
+        def learn(self, *experience):
+            pass
+
+    class Tensor(Number):
+        def act(self, observation):
+            return torch.tensor([0])  # As `torch.multinomial(probabilities, 1)` gives it.
+
+    game = {"Reference-v0": {"domain": "numeral", "n_words": 2, "context_size": 2}}.get(id)
+    one, other = (lewisgym.run(id, agent, 1, game, rounds=5, workers=1).table for agent in (Number, Tensor))
+    assert one.equals(other)

@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import lewisgym
+from lewisgym.baselines.trainer import Outcome
 from lewisgym.experiments import display
 from lewisgym.experiments.summary import number
 
@@ -48,3 +49,13 @@ def test_stored_folders_show_whole_and_unfinished(folder):
         assert ("best baseline" if loaded.is_benchmark else loaded.id) in text and "unfinished" not in text
     partial = replace(loaded, parts=loaded.parts[:1], unfinished=True)
     assert f"unfinished, with {len(partial.table)} runs" in repr(partial)
+
+
+@pytest.mark.parametrize("n_words", [[2], [2, 3, 4, 5]])
+def test_runs_with_no_number_to_summarize_still_show(n_words):
+    class Wordy(lewisgym.Trainer):
+        def train(self, game, block):
+            return [Outcome({"note": "text"}) for _ in block.wanted]
+
+    results = lewisgym.run("Lewis-v0", Wordy, sweep={"n_words": n_words}, workers=1)
+    assert "n_words=2" in repr(results) and "n_words=2" in results._repr_html_()

@@ -77,7 +77,10 @@ class ReadCue(nn.Module):
     def forward(self, observations: Any) -> Tensor:
         observations = torch.as_tensor(observations).to(self.scale)
         if (start := self.starts.get(width := observations.shape[-1])) is None:
-            raise ValueError(f"observations must have {' or '.join(map(str, self.starts))} entries, not {width}")
+            raise ValueError(
+                f"observations must have {' or '.join(map(str, self.starts))} entries, not {width}: "
+                "the network reads them as its role or both roles get them from the environment, with their flags"
+            )
         return observations[..., start : start + len(self.scale)] * self.scale + self.shift
 
 

@@ -32,7 +32,8 @@ def color_maps(results: Results) -> Figure:
         speaker, scores = speaker_of(part, row), part.table.iloc[row]
         title += f": {scores['terms']:.0f} terms, {scores['complexity']:.2f} bits"
         plots.mode_map(speaker, left, terms_of(part, row)).set_title(title, fontsize="small", loc="left")
-        plots.level_set_map(speaker, right).set_title("solid from 0.75, faded from 0.3", fontsize="small", loc="left")
+        key = "chance of the word: solid from 0.75, faded from 0.3"
+        plots.level_set_map(speaker, right).set_title(key, fontsize="small", loc="left")
     return figure
 
 
