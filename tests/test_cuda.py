@@ -77,7 +77,7 @@ def test_a_replayed_graph_learns_what_single_steps_do(id, game, agent, settings,
     replayed = run(id, agent, device, game, **settings)
     monkeypatch.setattr(training, "ReplayedStep", stand_in := mock.Mock(wraps=Repeated))
     stepped = run(id, agent, device, game, **settings)
-    assert stand_in.called == (device == "cuda")
+    assert stand_in.called == (device == "cuda" and training.CAN_CAPTURE)
     assert np.allclose(replayed.curves, stepped.curves, atol=1e-3, equal_nan=True)
     for name, arrays in replayed.systems.items():
         assert np.allclose(arrays, stepped.systems[name], atol=1e-3), name

@@ -268,8 +268,9 @@ def learn_as_on(device, trainer, **block):
 
 def test_each_graph_is_released_when_its_phase_ends(cuda, monkeypatch):
     (graphs, streams), phases, enter = cuda, [], Phase.__enter__
-    monkeypatch.setattr(Phase, "__enter__", lambda self: phases.append(weakref.ref(self)) or enter(self))
     trainer = Iterated(generations=2, phase_steps=8)
+    on_cpu = learn_as_on("cpu", trainer)  # First, since a lazy import in torch may hold on to its caller's frame.
+    monkeypatch.setattr(Phase, "__enter__", lambda self: phases.append(weakref.ref(self)) or enter(self))
     gc.disable()
     try:
         scores = learn_as_on("cuda", trainer)
@@ -278,7 +279,7 @@ def test_each_graph_is_released_when_its_phase_ends(cuda, monkeypatch):
         gc.enable()
     assert [(graph.replays, graph.released) for graph in graphs] == [(8 - execution.WARM_UP_STEPS, True)] * 6
     assert len(streams) == 1
-    assert scores == learn_as_on("cpu", trainer)
+    assert scores == on_cpu
 
 
 def test_an_interrupted_phase_releases_its_graph(cuda, monkeypatch):
