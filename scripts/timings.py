@@ -272,7 +272,7 @@ def compiles() -> Iterator[Line]:
     uses += " RecursiveNumeral:lexicon-evolution Lewis:reinforce Lewis:iterated Numeral:dropout-thompson"
     uses += " Reference:pragmatic Message:reinforce"
     for game, agent in (use.split(":") for use in uses.split()):
-        title = f"A process that runs {agent}: with an empty cache; again"
+        title = f"A process that runs {agent} in {game}-v0: with an empty cache; again"
         yield title, partial(first_use, f"{game}-v0", agent), [str(new_path())] * 2
 
 
