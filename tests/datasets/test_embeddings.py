@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from safetensors.torch import save_file
 from torch import nn
 
 import lewisgym
 from lewisgym.datasets import embed_pictures
+
+save_file = pytest.importorskip("safetensors.torch", reason="it comes with the extra `pictures`").save_file
 
 COLORS = ["black", "blue", "gold", "green", "red", "white"]
 SETTINGS = {"input_size": [3, 32, 32], "crop_pct": 0.95, "mean": [0.4, 0.5, 0.6], "std": [0.2, 0.25, 0.3]}
