@@ -31,7 +31,7 @@ def as_language(messages: Any, eos: int | None = None, name: str = "messages") -
     if array.ndim < 2 or 0 in array.shape:
         raise ValueError(f"{name} must be meanings x positions, and not of shape {array.shape}")
     checks.whole(f"the number of positions in {name}", array.shape[-1], high=MAX_LENGTH)
-    if eos is None and array.dtype == np.int64 and array.view(np.uint64).max() <= MAX_SYMBOLS:
+    if eos is None and array.dtype == np.int64 and _all_below(array, MAX_SYMBOLS + 1):
         return array.copy()  # No message ends early.
     if array.max() > MAX_SYMBOLS:
         checks.refuse(name, array, array > MAX_SYMBOLS, f"hold symbols of at most {MAX_SYMBOLS}")
@@ -53,10 +53,7 @@ def as_attributes(attributes: Any, n_meanings: int | None = None) -> np.ndarray:
         rows = "each meaning" if n_meanings is None else f"each of the {n_meanings} meanings"
         raise ValueError(f"attributes must have a row for {rows}, and not shape {array.shape}")
     checks.whole("the number of attributes", array.shape[1], high=MAX_ATTRIBUTES)
-    # As unsigned numbers the negative ones are the largest, which spares a pass.
-    if array.dtype.kind in "iub" and (own := array.astype(np.int64)).view(np.uint64).max() < min(
-        len(array), MAX_SYMBOLS
-    ):
+    if array.dtype.kind in "iub" and _all_below(own := array.astype(np.int64), min(len(array), MAX_SYMBOLS)):
         return own
     if array.dtype.kind == "f":
         rule = "be whole numbers or labels (topsim takes features with meaning_distance='cosine')"
@@ -260,3 +257,8 @@ def _each(measure: Callable[[np.ndarray], float], languages: np.ndarray) -> Any:
         return np.float64(measure(np.ascontiguousarray(languages)))
     flat = np.ascontiguousarray(languages).reshape(-1, *languages.shape[-2:])
     return np.array([measure(language) for language in flat], float).reshape(languages.shape[:-2])[()]
+
+
+def _all_below(numbers: np.ndarray, limit: int) -> bool:
+    """Tell whether int64 numbers lie in `range(limit)`. Unsigned, the negative ones are the largest, sparing a pass."""
+    return numbers.view(np.uint64).max() < limit

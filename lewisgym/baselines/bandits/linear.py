@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from lewisgym import checks
+from lewisgym.arrays import rows
 from lewisgym.baselines.accelerators import accelerated
 from lewisgym.baselines.bandits.index import IndexPolicy
 from lewisgym.baselines.trainer import Unsuited
@@ -32,8 +33,8 @@ class LinearPolicy(IndexPolicy):
     def predict(self, nodes: np.ndarray, observation: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return xᵀm and √(xᵀB⁻¹x) for each of (n,) nodes."""
         x = _context(observation)
-        whitened = x @ self.roots.take(nodes, 0)
-        return self.weights.take(nodes, 0) @ x, np.sqrt(np.vecdot(whitened, whitened))
+        whitened = x @ rows(self.roots, nodes)
+        return rows(self.weights, nodes) @ x, np.sqrt(np.vecdot(whitened, whitened))
 
     def update(self, node: int, observation: Any, reward: float) -> None:
         """Add xxᵀ to B and rx to the sum, by the triangular square root filter of Carlson (1973)."""
